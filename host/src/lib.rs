@@ -36,6 +36,7 @@ mod module;
 mod outline;
 mod shape;
 mod signature;
+mod variants;
 
 pub use args::{ArgType, Argument};
 pub use buffer::Buffer;

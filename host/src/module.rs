@@ -30,7 +30,7 @@ pub(crate) struct Loaded {
 impl Module {
     pub(crate) fn load(context: &Arc<Context>, ptx: &str) -> Result<Self> {
         // NVRTC ends its PTX with a NUL.
-        let ptx = ptx.trim_end_matches('\0');
+        let ptx = &*crate::variants::choose(context, ptx.trim_end_matches('\0'))?;
         // The driver would take this for a cubin, and trust the sizes in its header.
         let text = CString::new(ptx)
             .ok()

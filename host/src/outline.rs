@@ -43,14 +43,7 @@ pub(crate) fn first_cuda_for(isa: (u32, u32)) -> Option<(u32, u32)> {
 /// The PTX's target, such as `sm_90a`, if a device of this compute capability cannot run it.
 pub(crate) fn target_beyond(ptx: &str, capability: (u32, u32)) -> Option<&str> {
     let target = operands(ptx, ".target").next()?;
-    let digits = target.strip_prefix("sm_")?.trim_end_matches(['a', 'f']);
-    let number: u32 = digits.parse().ok()?;
-    let needed = (number / 10, number % 10);
-    let runs = match target.chars().last()? {
-        'a' => capability == needed,
-        'f' => capability.0 == needed.0 && capability >= needed,
-        _ => capability >= needed,
-    };
+    let runs = warpsmith_ptx::variants::Target::parse(target)?.runs_on(capability);
     (!runs).then_some(target)
 }
 

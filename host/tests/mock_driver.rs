@@ -202,6 +202,28 @@ fn shapes_are_held_to_their_limits() {
 }
 
 #[test]
+fn an_architecture_whose_ptx_is_too_new_for_the_driver_is_passed_over() {
+    use warpsmith_ptx::variants::{Variant, join};
+
+    mock::run(&[], || {
+        let gpu = Gpu::best().unwrap();
+        let load = |parts: &[(&str, (u32, u32))]| {
+            let texts = Vec::from_iter(parts.iter().map(|(target, (major, minor))| {
+                format!(".version {major}.{minor}\n.target {target}\n.entry for_{target}() {{}}")
+            }));
+            let variants = (parts.iter().zip(&texts))
+                .map(|(&(target, isa), text)| Variant::new(target.into(), isa, text));
+            gpu.load(&join(&Vec::from_iter(variants)))
+        };
+        // The mock is an sm_86 with a driver for CUDA 12.4, which reads up to version 8.4.
+        let module = load(&[("sm_75", (7, 8)), ("sm_80", (8, 4)), ("sm_86", (8, 5))]);
+        assert_says(module.unwrap().kernel("k"), &["it has `for_sm_80`"]);
+        let unreadable = load(&[("sm_80", (9, 0)), ("sm_75", (9, 1)), ("sm_90", (7, 8))]);
+        assert_says(unreadable, &["too new", "CUDA 13.0 or later", "CUDA 12.4"]);
+    });
+}
+
+#[test]
 fn a_failed_load_gives_the_log_or_what_is_needed() {
     mock::run(&[], || {
         let gpu = Gpu::best().unwrap();

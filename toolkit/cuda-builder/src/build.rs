@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use miniserde::json;
+use warpsmith_ptx::variants::{self, Variant};
 
 use crate::backend::{Job, Settings};
 use crate::error::{Doing, Result};
@@ -35,26 +36,63 @@ pub(crate) fn run(builder: CudaBuilder) -> Result<PathBuf> {
 
     // Builds with other features or architectures share the folder, and overwrite the archive.
     let _lock = files::lock(&dir)?;
-    let versions = fs::read(workspace.lock_file()).ok();
-    let compiled = nested::compile(&builder, &toolchain, &sysroot, &dir)?;
-    if fs::read(workspace.lock_file()).ok() != versions {
-        outer::claim(&workspace.lock_file());
+    let kept = outer::private_dir().unwrap_or_else(|| dir.join("ptx"));
+    let (mut built, mut crate_name) = (Vec::new(), String::new());
+    for arch in architectures(&builder) {
+        let builder = builder.clone().arch(arch);
+        let versions = fs::read(workspace.lock_file()).ok();
+        let compiled = nested::compile(&builder, &toolchain, &sysroot, &dir)?;
+        if fs::read(workspace.lock_file()).ok() != versions {
+            outer::claim(&workspace.lock_file());
+        }
+        let job = job(&builder, &toolchain, &workspace, &compiled)?;
+        let home = kept.join(files::digest(&(
+            &builder.path_to_crate,
+            &own_args,
+            builder.release,
+            arch,
+            json::to_string(&job.settings),
+        )));
+        let ptx = generate(&job, &home, &dir)?;
+        inputs::watch(&compiled, &builder.path_to_crate, &workspace, &dir);
+        built.push(Built { arch, home, ptx });
+        crate_name = compiled.crate_name;
     }
-    let job = job(&builder, &toolchain, &workspace, &compiled)?;
-    let variant = files::digest(&(
-        &builder.path_to_crate,
-        own_args,
-        builder.release,
-        builder.arch,
-        json::to_string(&job.settings),
-    ));
-    let home = outer::private_dir()
-        .unwrap_or_else(|| dir.join("ptx"))
-        .join(variant);
-    let ptx = generate(&job, &home, &dir)?;
-    inputs::watch(&compiled, &builder.path_to_crate, &workspace, &dir);
+    let homes = Vec::from_iter(built.iter().map(|one| &one.home));
+    let artifact = kept.join(files::digest(&homes)).join(crate_name + ".ptx");
+    write_outputs(builder, &built, artifact)
+}
 
-    let artifact = home.join(&compiled.crate_name).with_extension("ptx");
+/// The crate, compiled for one architecture.
+struct Built {
+    arch: NvvmArch,
+    /// The folder of the backend's output.
+    home: PathBuf,
+    ptx: String,
+}
+
+/// The architectures to build, `arch` first, and each PTX target once.
+fn architectures(builder: &CudaBuilder) -> Vec<NvvmArch> {
+    let mut all: Vec<NvvmArch> = Vec::new();
+    for mut arch in [&[builder.arch][..], &builder.extra_archs].concat() {
+        if arch.capability_value() < 70 {
+            outer::warn(&format!("{arch} is not supported: building for compute_70"));
+            arch = NvvmArch::Compute70;
+        }
+        if !all.iter().any(|one| one.ptx_target() == arch.ptx_target()) {
+            all.push(arch);
+        }
+    }
+    all
+}
+
+/// Writes the PTX to `artifact`, and whatever else was asked for. Gives the path to return.
+fn write_outputs(builder: CudaBuilder, built: &[Built], artifact: PathBuf) -> Result<PathBuf> {
+    let variants = built.iter().map(|Built { arch, ptx, .. }| {
+        let isa = (arch.ptx_version() / 10, arch.ptx_version() % 10);
+        Variant::new(arch.ptx_target(), isa, ptx)
+    });
+    let ptx = variants::join(&Vec::from_iter(variants)).into_bytes();
     files::write_if_changed(&artifact, &ptx).doing("write", &artifact)?;
     let path = builder.ptx_file_copy_path.unwrap_or(artifact);
     deliver(&path, &ptx).map_err(|error| {
@@ -66,9 +104,16 @@ pub(crate) fn run(builder: CudaBuilder) -> Result<PathBuf> {
         EmitOption::Bitcode => ("bc", path.with_extension("bc")),
     });
     let named = builder.final_module_path.map(|to| ("ll", to));
-    for (kind, to) in beside.into_iter().chain(named) {
-        let from = home.join("module").with_extension(kind);
-        deliver(&to, &fs::read(&from).doing("read", &from)?).doing("write", &to)?;
+    for (kind, first) in beside.into_iter().chain(named) {
+        for (i, Built { arch, home, .. }) in built.iter().enumerate() {
+            let from = home.join("module").with_extension(kind);
+            let to = match i {
+                0 => first.clone(),
+                _ => (first.with_extension(arch.ptx_target()))
+                    .with_added_extension(first.extension().unwrap_or_default()),
+            };
+            deliver(&to, &fs::read(&from).doing("read", &from)?).doing("write", &to)?;
+        }
     }
     Ok(path)
 }
@@ -103,13 +148,6 @@ fn checked(mut builder: CudaBuilder) -> Result<CudaBuilder> {
                 builder.path_to_crate,
             ));
         }
-    }
-    if builder.arch.capability_value() < 70 {
-        outer::warn(&format!(
-            "{} is not supported: building for compute_70",
-            builder.arch
-        ));
-        builder.arch = NvvmArch::Compute70;
     }
     Ok(builder)
 }
@@ -157,7 +195,7 @@ fn job(
 }
 
 /// The job's PTX. `home` keeps the backend's last output, under a stamp of all that went into it.
-fn generate(job: &Job, home: &Path, locked: &Path) -> Result<Vec<u8>> {
+fn generate(job: &Job, home: &Path, locked: &Path) -> Result<String> {
     let identity = |path: &Path| {
         fs::metadata(path)
             .and_then(|file| Ok((file.len(), file.modified()?)))
@@ -185,5 +223,5 @@ fn generate(job: &Job, home: &Path, locked: &Path) -> Result<Vec<u8>> {
         files::write_if_changed(&stamp_file, stamp.as_bytes()).doing("write", &stamp_file)?;
     }
     outer::warn(&fs::read_to_string(home.join("warnings")).unwrap_or_default());
-    fs::read(&ptx_file).doing("read", &ptx_file)
+    fs::read_to_string(&ptx_file).doing("read", &ptx_file)
 }

@@ -37,6 +37,8 @@ macro_rules! builder {
             pub release: bool,
             /// See [`build_args`](Self::build_args()).
             pub build_args: Vec<String>,
+            /// See [`extra_archs`](Self::extra_archs()).
+            pub extra_archs: Vec<NvvmArch>,
             /// See [`emit_llvm_ir`](Self::emit_llvm_ir) and
             /// [`emit_llvm_bitcode`](Self::emit_llvm_bitcode).
             pub emit: Option<EmitOption>,
@@ -52,6 +54,7 @@ macro_rules! builder {
                     path_to_crate: path.as_ref().to_owned(),
                     release: true,
                     build_args: Vec::new(),
+                    extra_archs: Vec::new(),
                     emit: None,
                     $($name: $default,)*
                     $($path: None,)*
@@ -114,6 +117,15 @@ impl CudaBuilder {
             nvvm_opts: release,
             ..self
         }
+    }
+
+    /// Compiles the crate for these architectures too, into the same file.
+    ///
+    /// `warpsmith-host` loads the best one for the card. Any other loader, such as plain cust, sees
+    /// only the PTX for [`arch`](Self::arch()).
+    pub fn extra_archs(mut self, archs: &[NvvmArch]) -> Self {
+        self.extra_archs.extend(archs);
+        self
     }
 
     /// Adds arguments to the cargo command that builds the crate, such as `--features`.

@@ -12,7 +12,8 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use crate::repo;
 
 /// The packages whose integration tests are bundled.
-const TESTED: [&str; 4] = [
+const TESTED: [&str; 5] = [
+    "warpsmith-compat",
     "warpsmith-tests",
     "warpsmith",
     "warpsmith-host",

@@ -172,6 +172,32 @@ fn arch() {
 }
 
 #[test]
+fn extra_archs() {
+    use NvvmArch::*;
+    let project = Project::bare(
+        "extra-archs",
+        "1000 + cfg!(target_feature = \"compute_80\") as u32",
+    );
+    let alone = [Compute75, Compute90a].map(|arch| ptx(project.builder().arch(arch)));
+    assert_eq!(ptx(project.builder().extra_archs(&[Compute75])), alone[0]);
+
+    let builder = project.builder().extra_archs(&[Compute90a]);
+    let builder = builder.extra_archs(&[Compute75, Compute90a]);
+    let file = ptx(builder
+        .emit_llvm_ir(true)
+        .copy_to(project.path("out/k.ptx")));
+    let variants = warpsmith_ptx::variants::split(&file).unwrap().unwrap();
+    assert_eq!(Vec::from_iter(variants.iter().map(|one| one.ptx())), alone);
+    for (variant, value) in variants.iter().zip([1000, 1001]) {
+        let ((major, minor), target) = (variant.isa, &variant.target);
+        let directives = format!(".version {major}.{minor}\n.target {target}\n");
+        assert_has(&variant.ptx(), &[&directives]);
+        assert_value(&variant.ptx(), value);
+    }
+    assert_eq!(list(&project.path("out")), ["k.ll", "k.ptx", "k.sm_90a.ll"]);
+}
+
+#[test]
 fn build_args_add_up() {
     let value = "1000 + cfg!(feature = \"a\") as u32 + 2 * cfg!(b) as u32";
     let project = Project::bare("build-args", value);

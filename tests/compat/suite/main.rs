@@ -1,0 +1,3 @@
+//! Programs that are written as for Rust-CUDA, and a build for several architectures.
+
+mod variants;
