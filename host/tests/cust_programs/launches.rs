@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::{from_mut, null_mut, without_provenance_mut};
 
+use cust::device::DeviceAttribute;
 use cust::prelude::*;
 use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cust::sys::*;
@@ -99,4 +100,30 @@ fn printing_reaches_stdout() {
         stream.synchronize().unwrap();
     });
     assert!(stdout.contains("got -5\ngot -5\n"), "{stdout}");
+}
+
+#[test]
+fn a_cooperative_grid_fills_the_device_and_meets_at_nvccs_barrier() {
+    with_module(|_, stream| {
+        let module = Module::from_ptx(include_str!("grid_sync.ptx"), &[]).unwrap();
+        let rotate = module.get_function("rotate").unwrap();
+        let device = |which| Device::get_device(0).unwrap().get_attribute(which).unwrap();
+        let each = rotate.max_active_blocks_per_multiprocessor(70.into(), 0);
+        let most = each.unwrap() * device(DeviceAttribute::MultiprocessorCount) as u32;
+        let len = 70 * most;
+        let data = DeviceBuffer::from_slice(&Vec::from_iter((0..len).map(|at| 10 * at))).unwrap();
+        let (mut address, mut rounds) = (data.as_device_ptr().as_raw(), 3_u32);
+        let mut params = [from_mut(&mut address).cast(), from_mut(&mut rounds).cast()];
+        let (rotate, params, stream) = (rotate.to_raw(), params.as_mut_ptr(), stream.as_inner());
+        let launch = |blocks| unsafe {
+            cuLaunchCooperativeKernel(rotate, blocks, 1, 1, 7, 5, 2, 0, stream, params)
+        };
+        expect! {
+            COOPERATIVE_LAUNCH_TOO_LARGE: launch(most + 1);
+            INVALID_VALUE: launch(0);
+            SUCCESS: launch(most);
+        }
+        let wanted = (0..len).map(|at| 10 * ((at + 3) % len) + 3);
+        assert!(data.as_host_vec().unwrap().into_iter().eq(wanted));
+    });
 }

@@ -24,6 +24,7 @@ macro_rules! same {
 
 mod contexts;
 mod faults;
+mod graphs;
 mod launches;
 mod memory;
 mod modules;
@@ -31,10 +32,12 @@ mod streams;
 
 use std::fmt::Debug;
 use std::process::Command;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
 
 use cust::prelude::*;
+use cust::sys;
 
 const PTX: &str = include_str!("kernels.ptx");
 
@@ -82,4 +85,25 @@ fn with_module(body: impl FnOnce(&Module, &Stream)) -> String {
         let module = Module::from_ptx(PTX, &[]).unwrap();
         body(&module, &Stream::new(StreamFlags::DEFAULT, None).unwrap());
     })
+}
+
+/// A stream that does not take turns with the default one. cust cannot make one.
+fn non_blocking() -> sys::CUstream {
+    let mut stream = null_mut();
+    expect! { SUCCESS: sys::cuStreamCreateWithPriority(&mut stream, 1, 0); }
+    stream
+}
+
+/// Queues [`PTX`]'s `add` on `len` words.
+unsafe fn add(
+    module: &Module,
+    stream: sys::CUstream,
+    mut step: u8,
+    mut data: u64,
+    len: u32,
+) -> sys::CUresult {
+    let function = module.get_function("add").unwrap().to_raw();
+    let mut params = [(&raw mut step).cast(), (&raw mut data).cast()];
+    let params = params.as_mut_ptr();
+    unsafe { sys::cuLaunchKernel(function, 1, 1, 1, len, 1, 1, 0, stream, params, null_mut()) }
 }

@@ -176,3 +176,116 @@ fn a_rectangle_is_copied_to_pitched_memory() {
         assert_eq!(found, wanted);
     });
 }
+
+#[test]
+fn rectangles_and_runs_are_copied_between_any_two_kinds_of_memory() {
+    with_module(|_, stream| {
+        use CUmemorytype::*;
+        const BYTES: usize = 400;
+        let stream = stream.as_inner();
+        let source: Vec<u8> = words(BYTES).iter().map(|&word| word as u8).collect();
+        let make = |kind| {
+            let (mut address, mut host) = (0, null_mut());
+            match kind {
+                0 => address = vec![0_u8; BYTES].leak().as_mut_ptr() as u64,
+                1 => {
+                    expect! { SUCCESS: cuMemHostAlloc(&mut host, BYTES, 1); }
+                    address = host as u64;
+                }
+                2 => {
+                    expect! { SUCCESS: cuMemAllocManaged(&mut address, BYTES, 1); }
+                }
+                _ => {
+                    expect! { SUCCESS: cuMemAllocAsync(&mut address, BYTES, stream); }
+                }
+            }
+            (
+                address,
+                [CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE][kind / 2],
+            )
+        };
+        for case in 0..32 {
+            let ((from, from_kind), (to, to_kind)) = (make(case % 4), make(case / 4 % 4));
+            let kind = |own| {
+                if case < 16 {
+                    own
+                } else {
+                    CU_MEMORYTYPE_UNIFIED
+                }
+            };
+            let copy = CUDA_MEMCPY2D {
+                srcXInBytes: 3,
+                srcY: 2,
+                srcMemoryType: kind(from_kind),
+                srcHost: from as _,
+                srcDevice: from,
+                srcArray: null_mut(),
+                srcPitch: 17,
+                dstXInBytes: 5,
+                dstY: 1,
+                dstMemoryType: kind(to_kind),
+                dstHost: to as _,
+                dstDevice: to,
+                dstArray: null_mut(),
+                dstPitch: 31,
+                WidthInBytes: 7,
+                Height: 9,
+            };
+            let (mut found, mut wanted) = (vec![9_u8; BYTES], vec![0_u8; BYTES]);
+            expect! {
+                SUCCESS: cuMemcpyAsync(from, source.as_ptr() as u64, BYTES, stream);
+                SUCCESS: cuMemcpyAsync(to, wanted.as_ptr() as u64, BYTES, stream);
+                SUCCESS: cuStreamSynchronize(stream);
+                SUCCESS: cuMemcpy2DAsync_v2(&copy, stream);
+                SUCCESS: cuStreamSynchronize(stream);
+                SUCCESS: cuMemcpyAsync(found.as_mut_ptr() as u64, to, BYTES, stream);
+                SUCCESS: cuStreamSynchronize(stream);
+            }
+            for row in 0..9 {
+                wanted[(1 + row) * 31 + 5..][..7]
+                    .copy_from_slice(&source[(2 + row) * 17 + 3..][..7]);
+            }
+            same!((case, found), (case, wanted));
+        }
+        expect! { INVALID_VALUE: cuMemHostAlloc(&mut null_mut(), 4, 0x100); }
+    });
+}
+
+#[test]
+fn a_rectangle_is_filled() {
+    with_module(|_, stream| {
+        let buffer = DeviceBuffer::from_slice(&[1_u8; 100]).unwrap();
+        let (at, stream) = (buffer.as_device_ptr().as_raw(), stream.as_inner());
+        expect! {
+            SUCCESS: cuMemsetD2D8Async(at + 27, 10, 7, 3, 8, stream);
+            SUCCESS: cuMemsetD2D8Async(at, 10, 8, 0, 8, stream);
+            INVALID_VALUE: cuMemsetD2D8Async(at + 27, 10, 8, 3, 9, stream);
+            INVALID_VALUE: cuMemsetD2D8Async(at, 2, 8, 3, 8, stream);
+        }
+        let wanted = (0..100).map(|at| if at >= 20 && at % 10 >= 7 { 7 } else { 1 });
+        assert_eq!(buffer.as_host_vec().unwrap(), wanted.collect::<Vec<u8>>());
+    });
+}
+
+#[test]
+fn memory_beyond_four_gibibytes_costs_the_host_only_what_is_touched() {
+    with_module(|module, stream| {
+        const FAR: u64 = (1 << 32) + 12;
+        let resident = || {
+            let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
+            4096 * sizes.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
+        };
+        let (before, mut at, mut found, given) = (resident(), 0, [9_u32; 6], [5_u32, 6]);
+        expect! {
+            SUCCESS: cuMemAlloc_v2(&mut at, 5 << 30);
+            SUCCESS: cuMemsetD8_v2(at + 1, 0, (5 << 30) - 6);
+            SUCCESS: cuMemsetD32_v2(at + FAR + 4, 3, 1);
+            SUCCESS: cuMemcpyHtoD_v2(at + 12, given.as_ptr().cast(), 8);
+            SUCCESS: cuMemcpyDtoD_v2(at + FAR + 8, at + 12, 8);
+        }
+        unsafe { launch!(module.add<<<1, 5, 0, stream>>>(10_u8, at + FAR)) }.unwrap();
+        expect! { SUCCESS: cuMemcpyDtoH_v2(found.as_mut_ptr().cast(), at + FAR, 24); }
+        same!(found, [10, 13, 15, 16, 10, 0]);
+        assert!(resident() < before + (256 << 20));
+    });
+}

@@ -12,7 +12,8 @@ use std::ffi::{c_char, c_void};
 use crate::argument::{Address, Device, Handle, HostFn, Out, SharedBytesFn};
 #[cfg(feature = "emulator")]
 use crate::emulator::{
-    attribute, copy, current, device, event, function, launch, memory, module, setting, stream,
+    attribute, capture, copy, current, device, event, fill, function, graph, launch, memory,
+    module, setting, stream,
 };
 use crate::{Code, own};
 
@@ -28,6 +29,10 @@ crate::dispatch::functions! {
     cuDeviceGetAttribute(value: Out<i32>, attribute: u32, device: Device) where attribute::get;
     cuDeviceGetCount(count: Out<i32>) => own::device_count where device::count;
     cuDeviceGetName(name: *mut c_char, len: i32, device: Device) where device::name;
+    cuDeviceGetUuid(uuid: Out<[u8; 16]>, device: Device) where device::uuid;
+    cuDevicePrimaryCtxGetState(
+        device: Device, flags: Out<u32>, active: Out<i32>
+    ) where device::state;
     cuDevicePrimaryCtxRelease_v2(device: Device) where device::release;
     cuDevicePrimaryCtxReset_v2(device: Device) where device::reset;
     cuDevicePrimaryCtxRetain(context: Out<Handle>, device: Device) where device::retain;
@@ -86,6 +91,10 @@ crate::dispatch::functions! {
     cuFuncSetAttribute(function: Handle, attribute: u32, value: i32) where function::set_attribute;
     cuFuncSetCacheConfig(function: Handle, config: u32) where function::set_cache;
     cuFuncSetSharedMemConfig(function: Handle, config: u32) where function::set_banks;
+    cuLaunchCooperativeKernel(
+        function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32,
+        block_z: u32, shared_bytes: u32, stream: Handle, params: *mut *mut c_void
+    ) where launch::cooperative;
     cuLaunchHostFunc(stream: Handle, callback: HostFn, user_data: *mut c_void) where stream::call;
     cuLaunchKernel(
         function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32,
@@ -136,6 +145,7 @@ crate::dispatch::functions! {
     cuMemFreeHost(host: *mut c_void) where memory::free_pinned;
     cuMemFree_v2(address: Address) where memory::free;
     cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) where memory::info;
+    cuMemHostAlloc(host: Out<*mut c_void>, bytes: usize, flags: u32) where memory::pinned_with;
     cuMemPrefetchAsync(
         address: Address, count: usize, to: i32, stream: Handle
     ) where memory::prefetch;
@@ -143,6 +153,7 @@ crate::dispatch::functions! {
     // Copies and fills
     cuMemcpy2DAsync_v2(copy: *const c_void, stream: Handle) where copy::rows_in;
     cuMemcpy2D_v2(copy: *const c_void) where copy::rows;
+    cuMemcpyAsync(to: Address, from: Address, bytes: usize, stream: Handle) where copy::unified_in;
     cuMemcpyAtoH_v2(to: *mut c_void, from: Handle, src_offset: usize, bytes: usize);
     cuMemcpyDtoDAsync_v2(
         to: Address, from: Address, bytes: usize, stream: Handle
@@ -157,12 +168,15 @@ crate::dispatch::functions! {
         to: Address, from: *const c_void, bytes: usize, stream: Handle
     ) where copy::upload_in;
     cuMemcpyHtoD_v2(to: Address, from: *const c_void, bytes: usize) where copy::upload;
-    cuMemsetD16Async(to: Address, value: u16, count: usize, stream: Handle) where copy::fill_in;
-    cuMemsetD16_v2(to: Address, value: u16, count: usize) where copy::fill;
-    cuMemsetD32Async(to: Address, value: u32, count: usize, stream: Handle) where copy::fill_in;
-    cuMemsetD32_v2(to: Address, value: u32, count: usize) where copy::fill;
-    cuMemsetD8Async(to: Address, value: u8, count: usize, stream: Handle) where copy::fill_in;
-    cuMemsetD8_v2(to: Address, value: u8, count: usize) where copy::fill;
+    cuMemsetD16Async(to: Address, value: u16, count: usize, stream: Handle) where fill::fill_in;
+    cuMemsetD16_v2(to: Address, value: u16, count: usize) where fill::fill;
+    cuMemsetD2D8Async(
+        to: Address, pitch: usize, value: u8, width: usize, height: usize, stream: Handle
+    ) where fill::rows_in;
+    cuMemsetD32Async(to: Address, value: u32, count: usize, stream: Handle) where fill::fill_in;
+    cuMemsetD32_v2(to: Address, value: u32, count: usize) where fill::fill;
+    cuMemsetD8Async(to: Address, value: u8, count: usize, stream: Handle) where fill::fill_in;
+    cuMemsetD8_v2(to: Address, value: u8, count: usize) where fill::fill;
 
     // Arrays, textures and surfaces
     cuArray3DCreate_v2(handle: *mut Handle, allocate_array: *const c_void);
@@ -185,9 +199,20 @@ crate::dispatch::functions! {
     );
     cuGraphCreate(graph: *mut Handle, flags: u32);
     cuGraphDebugDotPrint(graph: Handle, path: *const c_char, flags: u32);
-    cuGraphDestroy(graph: Handle);
+    cuGraphDestroy(graph: Handle) where graph::destroy;
+    cuGraphExecDestroy(executable: Handle) where graph::destroy_executable;
+    cuGraphExecUpdate(
+        executable: Handle, graph: Handle, culprit: Out<Handle>, result: Out<u32>
+    ) where graph::update;
     cuGraphGetEdges(graph: Handle, from: *mut Handle, to: *mut Handle, num_edges: *mut usize);
     cuGraphGetNodes(graph: Handle, nodes: *mut Handle, num_nodes: *mut usize);
+    cuGraphInstantiateWithFlags(
+        executable: Out<Handle>, graph: Handle, flags: u64
+    ) where graph::instantiate;
     cuGraphKernelNodeGetParams(node: Handle, node_params: *mut c_void);
+    cuGraphLaunch(executable: Handle, stream: Handle) where graph::launch;
     cuGraphNodeGetType(node: Handle, kind: *mut u32);
+    cuStreamBeginCapture_v2(stream: Handle, mode: u32) where capture::begin;
+    cuStreamEndCapture(stream: Handle, graph: Out<Handle>) where capture::end;
+    cuStreamIsCapturing(stream: Handle, status: Out<u32>) where capture::status;
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, address};
 use crate::module::Loaded;
 use crate::{Card, Error, Kernel, Module, Options, Shape, Statistics, load, run};
 
@@ -65,6 +65,11 @@ impl Device {
             .free(address, |kind| matches!(kind, Kind::Buffer | Kind::Mapped))
     }
 
+    /// Whether `address` is among those that devices have been given, live or not.
+    pub fn is_address(address: u64) -> bool {
+        address::is_reserved(address)
+    }
+
     /// The live allocation or module variable that holds `address`.
     pub fn allocation(&self, address: u64) -> Option<Range<u64>> {
         self.memory.holding(address).map(|found| found.range())
@@ -117,6 +122,24 @@ impl Device {
         shape: Shape,
         parameters: &[u8],
     ) -> Result<Statistics, Error> {
+        self.check_launch(kernel, shape, parameters)?;
+        let request = run::Request {
+            card: &self.card,
+            options: &self.options,
+            kernel,
+            shape,
+            parameters,
+        };
+        request.run(&mut self.memory, &mut self.output)
+    }
+
+    /// Says why [`Device::launch`] would refuse this kernel, shape or parameters, and runs nothing.
+    pub fn check_launch(
+        &self,
+        kernel: &Kernel,
+        shape: Shape,
+        parameters: &[u8],
+    ) -> Result<(), Error> {
         let own = |loaded| Arc::ptr_eq(loaded, &kernel.module);
         if !self.modules.iter().any(own) {
             let name = kernel.name();
@@ -131,7 +154,7 @@ impl Device {
             shape,
             parameters,
         };
-        request.run(&mut self.memory, &mut self.output)
+        request.check().map_err(Error::Launch)
     }
 
     /// Takes the text that kernels have printed, even those that failed.

@@ -49,6 +49,8 @@ pub struct Shape {
     pub block: [u32; 3],
     /// Bytes of dynamic shared memory per block.
     pub dynamic_shared: u32,
+    /// Whether all blocks are resident together, and have a workspace for a grid-wide barrier.
+    pub cooperative: bool,
 }
 
 impl Shape {
@@ -58,6 +60,7 @@ impl Shape {
             grid,
             block,
             dynamic_shared: 0,
+            cooperative: false,
         }
     }
 
@@ -70,6 +73,13 @@ impl Shape {
     #[must_use]
     pub fn with_dynamic_shared(mut self, bytes: u32) -> Self {
         self.dynamic_shared = bytes;
+        self
+    }
+
+    /// The same shape, for a cooperative launch.
+    #[must_use]
+    pub fn cooperative(mut self) -> Self {
+        self.cooperative = true;
         self
     }
 }

@@ -35,6 +35,7 @@ pub(crate) fn get(value: Out<i32>, attribute: u32, device: Device) -> Result {
         81 => card.shared_per_multiprocessor,         // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
         83 | 89 => 1,                                 // MANAGED_MEMORY, CONCURRENT_MANAGED_ACCESS
         87 => 2,                                      // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
+        95 => 1,                                      // COOPERATIVE_LAUNCH
         97 => card.shared_per_block,                  // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
         106 => card.blocks_per_multiprocessor,        // MAX_BLOCKS_PER_MULTIPROCESSOR
         111 => reserved_shared(card),                 // RESERVED_SHARED_MEMORY_PER_BLOCK

@@ -7,9 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+use super::capture::Capture;
 use super::device::Emulated;
 use super::event::Event;
 use super::function::Function;
+use super::graph::Graph;
 use super::memory::HostBlock;
 use super::module::Module;
 use super::setting::Settings;
@@ -36,6 +38,9 @@ pub(super) struct State {
     pub functions: BTreeMap<Handle, Function>,
     pub streams: BTreeMap<Handle, Stream>,
     pub events: BTreeMap<Handle, Event>,
+    pub captures: BTreeMap<Handle, Capture>,
+    pub graphs: BTreeMap<Handle, Graph>,
+    pub executables: BTreeMap<Handle, Arc<Graph>>,
     /// What `cuMemFree` may free: the device's allocations, but not modules' variables.
     pub allocations: BTreeSet<Address>,
     pub host_blocks: BTreeMap<Address, HostBlock>,
@@ -77,6 +82,9 @@ pub(super) fn create(handle: Handle, device: &Emulated, flags: u32) {
         functions: BTreeMap::new(),
         streams: BTreeMap::new(),
         events: BTreeMap::new(),
+        captures: BTreeMap::new(),
+        graphs: BTreeMap::new(),
+        executables: BTreeMap::new(),
         allocations: BTreeSet::new(),
         host_blocks: BTreeMap::new(),
     });
@@ -103,6 +111,11 @@ pub(super) fn find(handle: Handle) -> Result<Arc<Context>> {
 /// Works in the thread's current context, unless a kernel has faulted there.
 pub(super) fn with_current<T>(work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
     find(current::handle()?)?.enter(work)
+}
+
+/// Fails unless the thread has a context that can be used.
+pub(super) fn check() -> Result {
+    with_current(|_| Ok(()))
 }
 
 /// The context that `object` was made in.

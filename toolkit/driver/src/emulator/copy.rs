@@ -1,10 +1,12 @@
-//! Copies and fills. A name that ends in `_in` is the form that takes a stream.
+//! Copies. A name that ends in `_in` is the form that takes a stream.
 
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use super::context::{self, with_owner};
+use super::context::with_owner;
 use super::memory::code_of;
+use super::place::{Place, Rows};
+use super::work::{LEGACY, Work};
 use super::{Result, require, stream, unsupported};
 use crate::Code;
 use crate::argument::{Address, Handle};
@@ -12,148 +14,151 @@ use crate::argument::{Address, Handle};
 /// The most bytes that a copy between contexts holds on the host at once.
 const STAGE_BYTES: usize = 1 << 20;
 
-/// One end of a copy.
-#[derive(Clone, Copy)]
-enum Place {
-    Host(*mut u8),
-    /// With the context that holds it.
-    Device(Address, Handle),
+/// Finds where one end of a copy is.
+type Locate = fn(Rows) -> Result<Place>;
+
+/// A copy whose ends have been checked, and have the same width and height.
+#[derive(Clone)]
+pub(super) struct Transfer {
+    to: (Rows, Place),
+    from: (Rows, Place),
 }
 
-/// The context in which one allocation holds all of these bytes.
-fn holder(address: Address, bytes: usize) -> Result<Handle> {
-    context::holder(|state| {
-        let allocation = state.engine.allocation(address);
-        allocation.is_some_and(|allocation| bytes as u64 <= allocation.end - address)
-    })
-}
-
-impl Place {
-    fn host(pointer: *const c_void) -> Result<Self> {
-        require(!pointer.is_null()).map(|()| Self::Host(pointer.cast_mut().cast()))
-    }
-
-    fn device(address: Address, bytes: usize) -> Result<Self> {
-        let context = holder(address, bytes)?;
-        // The other end may be the same host memory, which the engine must not see as a slice.
-        with_owner(context, |state| {
-            Ok(match state.host_block(address, bytes) {
-                Some(_) => Self::Host(ptr::with_exposed_provenance_mut(address as usize)),
-                None => Self::Device(address, context),
-            })
+impl Transfer {
+    /// # Safety
+    ///
+    /// An end in pageable memory is valid, and no other thread frees either meanwhile.
+    pub unsafe fn run(&self) -> Result {
+        let ((to, target), (from, source)) = (self.to, self.from);
+        // A graph can outlive the pinned memory that it captured.
+        for (rows, place) in [self.to, self.from] {
+            if matches!(place, Place::Pinned(_) | Place::Managed(_)) {
+                Place::device(rows)?;
+            }
+        }
+        to.ranges().zip(from.ranges()).try_for_each(|(at, row)| {
+            // SAFETY: the caller's promise.
+            unsafe { move_bytes((at.start, target), (row.start, source), to.width) }
         })
     }
 
-    fn add(self, bytes: usize) -> Self {
-        match self {
-            Self::Host(pointer) => Self::Host(pointer.wrapping_add(bytes)),
-            Self::Device(address, context) => Self::Device(address + bytes as u64, context),
-        }
+    /// Whether a graph's update may make this change. Only a copy of one row can change its size.
+    pub fn can_become(&self, new: &Self) -> bool {
+        let form = |Self { to, from }: &Self| {
+            let size = (to.0.height > 1).then_some((to.0.width, to.0.height));
+            (to.1, from.1, size)
+        };
+        form(self) == form(new)
     }
 }
 
 /// # Safety
 ///
-/// A host place is valid for `bytes` bytes.
-unsafe fn transfer(to: Place, from: Place, bytes: usize) -> Result {
-    match (to, from) {
-        (Place::Host(to), Place::Host(from)) => {
-            // SAFETY: the caller's promise.
-            unsafe { to.copy_from(from, bytes) };
-            Ok(())
-        }
-        (Place::Device(to, context), Place::Host(from)) => with_owner(context, |state| {
-            // SAFETY: the caller's promise.
-            let from = unsafe { slice::from_raw_parts(from, bytes) };
-            state.engine.write(to, from).map_err(code_of)
-        }),
-        (Place::Host(to), Place::Device(from, context)) => with_owner(context, |state| {
-            // SAFETY: the caller's promise.
-            let to = unsafe { slice::from_raw_parts_mut(to, bytes) };
-            state.engine.read(from, to).map_err(code_of)
-        }),
-        (Place::Device(to, context), Place::Device(from, other)) if context == other => {
+/// An end that is not on the device is valid for `bytes` bytes.
+unsafe fn move_bytes(to: (Address, Place), from: (Address, Place), bytes: usize) -> Result {
+    let pointer = |address| ptr::with_exposed_provenance_mut::<u8>(address as usize);
+    let ((to, target), (from, source)) = (to, from);
+    match (target, source) {
+        (Place::Device(context), Place::Device(other)) if context == other => {
             with_owner(context, |state| {
                 state.engine.copy(to, from, bytes as u64).map_err(code_of)
             })
         }
-        (Place::Device(..), Place::Device(..)) => {
-            let mut stage = vec![0; bytes.min(STAGE_BYTES)];
-            let stage = Place::Host(stage.as_mut_ptr());
+        (Place::Device(_), Place::Device(_)) => {
+            let mut stage = vec![0_u8; bytes.min(STAGE_BYTES)];
+            let stage = (address_of(stage.as_mut_ptr().cast()), Place::Pageable);
             (0..bytes).step_by(STAGE_BYTES).try_for_each(|done| {
                 let part = (bytes - done).min(STAGE_BYTES);
                 // SAFETY: the stage holds a part.
                 unsafe {
-                    transfer(stage, from.add(done), part)?;
-                    transfer(to.add(done), stage, part)
+                    move_bytes(stage, (from + done as u64, source), part)?;
+                    move_bytes((to + done as u64, target), stage, part)
                 }
             })
+        }
+        (Place::Device(context), _) => with_owner(context, |state| {
+            // SAFETY: the caller's promise.
+            let from = unsafe { slice::from_raw_parts(pointer(from), bytes) };
+            state.engine.write(to, from).map_err(code_of)
+        }),
+        (_, Place::Device(context)) => with_owner(context, |state| {
+            // SAFETY: the caller's promise.
+            let to = unsafe { slice::from_raw_parts_mut(pointer(to), bytes) };
+            state.engine.read(from, to).map_err(code_of)
+        }),
+        _ => {
+            // SAFETY: the caller's promise.
+            unsafe { pointer(to).copy_from(pointer(from), bytes) };
+            Ok(())
         }
     }
 }
 
-/// # Safety
-///
-/// `from` is null or has `bytes` bytes.
-pub(crate) unsafe fn upload(to: Address, from: *const c_void, bytes: usize) -> Result {
-    match bytes {
-        0 => stream::wait_for_all(),
-        // SAFETY: the caller's promise.
-        _ => unsafe { transfer(Place::device(to, bytes)?, Place::host(from)?, bytes) },
-    }
+fn address_of(pointer: *const c_void) -> Address {
+    pointer.expose_provenance() as Address
 }
 
+/// Without a stream, it is the synchronous form.
+///
 /// # Safety
 ///
-/// `to` is null or has room for `bytes` bytes.
-pub(crate) unsafe fn download(to: *mut c_void, from: Address, bytes: usize) -> Result {
-    match bytes {
-        0 => stream::wait_for_all(),
-        // SAFETY: the caller's promise.
-        _ => unsafe { transfer(Place::host(to)?, Place::device(from, bytes)?, bytes) },
-    }
+/// As for [`Transfer::run`], now and whenever a graph that captures it is launched.
+unsafe fn submit(ends: [(Rows, Locate); 2], stream: Option<Handle>) -> Result {
+    let [to, from] = ends.map(|(rows, locate)| locate(rows).map(|place| (rows, place)));
+    let (to, from) = (to?, from?);
+    // SAFETY: the caller's promise.
+    unsafe { Work::Copy(Transfer { to, from }).submit(stream.unwrap_or(LEGACY)) }
 }
 
 /// # Safety
 ///
-/// If either end is pinned or managed memory, no other thread frees it meanwhile.
-pub(crate) unsafe fn across(to: Address, from: Address, bytes: usize) -> Result {
-    match bytes {
-        0 => stream::wait_for_all(),
-        // SAFETY: `Place::device` has checked both ranges.
-        _ => unsafe {
-            transfer(
-                Place::device(to, bytes)?,
-                Place::device(from, bytes)?,
-                bytes,
-            )
-        },
+/// As for [`submit`].
+unsafe fn linear(ends: [(Address, Locate); 2], bytes: usize, stream: Option<Handle>) -> Result {
+    stream::check(stream.unwrap_or(LEGACY))?;
+    if bytes == 0 {
+        return Ok(());
     }
+    let [to, from] = ends.map(|(start, locate)| Ok((Rows::new(start, bytes, 1, 0)?, locate)));
+    // SAFETY: the caller's promise.
+    unsafe { submit([to?, from?], stream) }
 }
 
-pub(crate) fn fill<T: Into<u32>>(to: Address, value: T, count: usize) -> Result {
-    if count == 0 {
-        return stream::wait_for_all();
-    }
-    let size = size_of::<T>();
-    let context = holder(to, count.saturating_mul(size))?;
-    require(to.is_multiple_of(size as u64))?;
-    let pattern = &value.into().to_le_bytes()[..size];
-    with_owner(context, |state| {
-        state
-            .engine
-            .fill(to, pattern, count as u64)
-            .map_err(code_of)
-    })
+macro_rules! linear {
+    ($($($plain:ident)? | $queued:ident($to:ident: $To:ty, $from:ident: $From:ty) = $ends:expr;)*) => {$(
+        linear!(@plain [$($plain)?] $to: $To, $from: $From, $ends);
+
+        /// # Safety
+        ///
+        /// An end in the host's memory is null, or has `bytes` bytes until the copy has run.
+        pub(crate) unsafe fn $queued($to: $To, $from: $From, bytes: usize, stream: Handle) -> Result {
+            // SAFETY: the caller's promise.
+            unsafe { linear($ends, bytes, Some(stream)) }
+        }
+    )*};
+    (@plain [] $($rest:tt)*) => {};
+    (@plain [$plain:ident] $to:ident: $To:ty, $from:ident: $From:ty, $ends:expr) => {
+        /// # Safety
+        ///
+        /// An end in the host's memory is null, or has `bytes` bytes.
+        pub(crate) unsafe fn $plain($to: $To, $from: $From, bytes: usize) -> Result {
+            // SAFETY: the caller's promise.
+            unsafe { linear($ends, bytes, None) }
+        }
+    };
 }
 
-pub(crate) fn fill_in<T: Into<u32>>(to: Address, value: T, count: usize, stream: Handle) -> Result {
-    stream::wait(stream).and_then(|()| fill(to, value, count))
+linear! {
+    upload | upload_in(to: Address, from: *const c_void) =
+        [(to, Place::device), (address_of(from), Place::host)];
+    download | download_in(to: *mut c_void, from: Address) =
+        [(address_of(to), Place::host), (from, Place::device)];
+    across | across_in(to: Address, from: Address) = [(to, Place::device), (from, Place::device)];
+    | unified_in(to: Address, from: Address) = [(to, Place::unified), (from, Place::unified)];
 }
 
 /// `CUDA_MEMCPY2D`.
 #[repr(C)]
-struct Rows {
+struct Rectangle {
     from: Side,
     to: Side,
     width: usize,
@@ -172,69 +177,52 @@ struct Side {
 }
 
 impl Side {
-    /// Where its first row starts. There is at least one.
-    fn start(&self, width: usize, height: usize) -> Result<Place> {
-        let extent = || {
-            let skipped = self.y.checked_mul(self.pitch)?.checked_add(self.x)?;
-            let span = (height - 1).checked_mul(self.pitch)?.checked_add(width)?;
-            let fits = self.x.checked_add(width)? <= self.pitch || (height, self.y) == (1, 0);
-            fits.then_some((skipped, self.device.wrapping_add(skipped as u64), span))
+    fn rows(&self, width: usize, height: usize) -> Result<(Rows, Locate)> {
+        let (base, locate): (_, Locate) = match self.kind {
+            1 => (address_of(self.host), Place::host),
+            2 => (self.device, Place::device),
+            3 => return Err(unsupported("`cuMemcpy2D` with an array")),
+            4 => (self.device, Place::unified),
+            _ => return Err(Code::INVALID_VALUE),
         };
-        let (skipped, address, span) = extent().ok_or(Code::INVALID_VALUE)?;
-        match self.kind {
-            1 => Ok(Place::host(self.host)?.add(skipped)),
-            2 => Place::device(address, span),
-            3 => Err(unsupported("`cuMemcpy2D` with an array")),
-            // A wild device address could not be told from the host's.
-            4 => Err(unsupported("`cuMemcpy2D` with `CU_MEMORYTYPE_UNIFIED`")),
-            _ => Err(Code::INVALID_VALUE),
-        }
+        let start = || {
+            let skipped = self.y.checked_mul(self.pitch)?.checked_add(self.x)?;
+            let fits = self.x.checked_add(width)? <= self.pitch || (height, self.y) == (1, 0);
+            base.checked_add(skipped as u64).filter(|_| fits)
+        };
+        require(base != 0)?;
+        let start = start().ok_or(Code::INVALID_VALUE)?;
+        Ok((Rows::new(start, width, height, self.pitch)?, locate))
     }
 }
 
 /// # Safety
 ///
-/// `copy` is null or a `CUDA_MEMCPY2D`, and the host memory that it names is valid.
-pub(crate) unsafe fn rows(copy: *const c_void) -> Result {
-    stream::wait_for_all()?;
+/// `copy` is null or a `CUDA_MEMCPY2D`, and the rest is as for [`submit`].
+unsafe fn rectangle(copy: *const c_void, stream: Option<Handle>) -> Result {
+    stream::check(stream.unwrap_or(LEGACY))?;
     // SAFETY: the caller's promise.
-    let copy = unsafe { copy.cast::<Rows>().as_ref() }.ok_or(Code::INVALID_VALUE)?;
-    let (width, height) = (copy.width, copy.height);
-    if width == 0 || height == 0 {
+    let copy = unsafe { copy.cast::<Rectangle>().as_ref() }.ok_or(Code::INVALID_VALUE)?;
+    if copy.width == 0 || copy.height == 0 {
         return Ok(());
     }
-    let (to, from) = (
-        copy.to.start(width, height)?,
-        copy.from.start(width, height)?,
-    );
-    (0..height).try_for_each(|row| {
-        // SAFETY: the caller's promise.
-        unsafe {
-            transfer(
-                to.add(row * copy.to.pitch),
-                from.add(row * copy.from.pitch),
-                width,
-            )
-        }
-    })
+    let [to, from] = [&copy.to, &copy.from].map(|side| side.rows(copy.width, copy.height));
+    // SAFETY: the caller's promise.
+    unsafe { submit([to?, from?], stream) }
 }
 
-macro_rules! in_stream {
-    ($($name:ident = $plain:ident($($arg:ident: $ty:ty),*);)*) => {$(
-        /// # Safety
-        ///
-        /// As for the form without a stream.
-        pub(crate) unsafe fn $name($($arg: $ty,)* stream: Handle) -> Result {
-            stream::wait(stream)?;
-            // SAFETY: the caller's promise.
-            unsafe { $plain($($arg),*) }
-        }
-    )*};
+/// # Safety
+///
+/// As for [`rectangle`].
+pub(crate) unsafe fn rows(copy: *const c_void) -> Result {
+    // SAFETY: the caller's promise.
+    unsafe { rectangle(copy, None) }
 }
 
-in_stream! {
-    upload_in = upload(to: Address, from: *const c_void, bytes: usize);
-    download_in = download(to: *mut c_void, from: Address, bytes: usize);
-    across_in = across(to: Address, from: Address, bytes: usize);
-    rows_in = rows(copy: *const c_void);
+/// # Safety
+///
+/// As for [`rectangle`].
+pub(crate) unsafe fn rows_in(copy: *const c_void, stream: Handle) -> Result {
+    // SAFETY: the caller's promise.
+    unsafe { rectangle(copy, Some(stream)) }
 }

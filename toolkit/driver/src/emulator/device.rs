@@ -132,6 +132,19 @@ pub(super) unsafe fn write_text(to: *mut c_char, room: usize, text: &str) -> usi
     len
 }
 
+/// The same in every run, and different for each device.
+pub(crate) fn uuid(uuid: Out<[u8; 16]>, device: Device) -> Result {
+    let mut bytes = *b"Warpsmith    \0\0\0";
+    bytes[12..].copy_from_slice(&find(device)?.id.0.to_be_bytes());
+    uuid.set(bytes)
+}
+
+pub(crate) fn state(device: Device, flags: Out<u32>, active: Out<i32>) -> Result {
+    let device = find(device)?;
+    flags.set(lock(&device.uses).flags)?;
+    active.set(context::find(device.primary).is_ok().into())
+}
+
 pub(crate) fn memory(bytes: Out<usize>, device: Device) -> Result {
     bytes.set(find(device)?.card.memory as usize)
 }

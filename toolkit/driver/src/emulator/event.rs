@@ -2,29 +2,46 @@
 
 use std::time::Instant;
 
+use super::capture::Position;
 use super::context::{with_current, with_owner};
 use super::stream::{self, with_stream};
-use super::{Result, require};
+use super::{Result, require, unsupported};
 use crate::Code;
 use crate::argument::{Handle, Out};
 
 const DISABLE_TIMING: u32 = 2;
 const INTERPROCESS: u32 = 4;
+const WAIT_EXTERNAL: u32 = 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Event {
     timed: bool,
-    recorded: Option<Instant>,
+    record: Record,
+}
+
+#[derive(Clone)]
+enum Record {
+    Never,
+    At(Instant),
+    Captured(Position),
 }
 
 fn find(event: Handle) -> Result<Event> {
     with_owner(event, |state| {
-        state
-            .events
-            .get(&event)
-            .copied()
-            .ok_or(Code::INVALID_HANDLE)
+        let found = state.events.get(&event);
+        found.cloned().ok_or(Code::INVALID_HANDLE)
     })
+}
+
+/// The event, unless it was last recorded in a capture, where it stands for no real work.
+fn find_real(event: Handle) -> Result<Event> {
+    let found = find(event)?;
+    match &found.record {
+        Record::Captured(at) => {
+            with_owner(event, |state| Err(state.spoil(at, Code::CAPTURED_EVENT)))
+        }
+        _ => Ok(found),
+    }
 }
 
 pub(crate) fn create(event: Out<Handle>, flags: u32) -> Result {
@@ -32,8 +49,8 @@ pub(crate) fn create(event: Out<Handle>, flags: u32) -> Result {
         let timed = flags & DISABLE_TIMING == 0;
         require(flags < 2 * INTERPROCESS && !(timed && flags & INTERPROCESS != 0))?;
         event.set_with(|| {
-            let (handle, recorded) = (state.new_handle(), None);
-            state.events.insert(handle, Event { timed, recorded });
+            let (handle, record) = (state.new_handle(), Record::Never);
+            state.events.insert(handle, Event { timed, record });
             Ok(handle)
         })
     })
@@ -51,31 +68,46 @@ pub(crate) fn destroy(event: Handle) -> Result {
 
 pub(crate) fn record(event: Handle, stream: Handle) -> Result {
     with_stream(stream, |state| {
+        let record = match state.capturing(stream)? {
+            Some(position) => Record::Captured(position),
+            None => Record::At(Instant::now()),
+        };
         let event = state.events.get_mut(&event).ok_or(Code::INVALID_HANDLE)?;
-        event.recorded = Some(Instant::now());
+        event.record = record;
         Ok(())
     })
 }
 
 pub(crate) fn wait(event: Handle) -> Result {
-    find(event).map(drop)
+    find_real(event).map(drop)
 }
 
 pub(crate) fn await_in(stream: Handle, event: Handle, flags: u32) -> Result {
-    stream::wait(stream)?;
-    wait(event)?;
-    match flags {
-        0 => Ok(()),
-        // `CU_EVENT_WAIT_EXTERNAL`, which needs a stream that is being captured.
-        1 => Err(Code::ILLEGAL_STATE),
-        _ => Err(Code::INVALID_VALUE),
-    }
+    stream::check(stream)?;
+    let record = find(event)?.record;
+    with_stream(stream, |state| {
+        let position = state.capturing(stream)?;
+        match (flags, &position) {
+            (0, _) => {}
+            (WAIT_EXTERNAL, Some(_)) => return Err(unsupported("`CU_EVENT_WAIT_EXTERNAL`")),
+            (WAIT_EXTERNAL, None) => return Err(Code::ILLEGAL_STATE),
+            _ => return Err(Code::INVALID_VALUE),
+        }
+        match (record, position) {
+            (Record::Never, _) | (Record::At(_), None) => Ok(()),
+            (Record::At(_), Some(at)) => Err(state.spoil(&at, Code::STREAM_CAPTURE_ISOLATION)),
+            (Record::Captured(at), _) => state.join_capture(stream, &at),
+        }
+    })
 }
 
 pub(crate) fn elapsed(milliseconds: Out<f32>, start: Handle, end: Handle) -> Result {
     let time = |event| {
-        let Event { timed, recorded } = find(event)?;
-        recorded.filter(|_| timed).ok_or(Code::INVALID_HANDLE)
+        let Event { timed, record } = find_real(event)?;
+        match record {
+            Record::At(time) if timed => Ok(time),
+            _ => Err(Code::INVALID_HANDLE),
+        }
     };
     let (start, end) = (time(start)?, time(end)?);
     // Each difference stops at zero.

@@ -32,7 +32,7 @@ impl Function {
     }
 
     /// How many of its blocks one multiprocessor holds. The driver ignores launch bounds here.
-    fn occupancy(&self, card: &Card, threads: u32, dynamic_shared: usize) -> u32 {
+    pub fn occupancy(&self, card: &Card, threads: u32, dynamic_shared: usize) -> u32 {
         if dynamic_shared > self.dynamic_shared as usize {
             return 0;
         }

@@ -1,12 +1,14 @@
-//! `cuLaunchKernel`.
+//! `cuLaunchKernel` and `cuLaunchCooperativeKernel`.
 
 use std::ffi::c_void;
 use std::io::{self, Write};
-use std::slice;
+use std::{ptr, slice};
 
 use warpsmith_emulator::{Error, Kernel, Shape};
 
+use super::context::{owner, with_owner};
 use super::stream::with_stream;
+use super::work::Work;
 use super::{Fault, Result, require, say};
 use crate::Code;
 use crate::argument::Handle;
@@ -29,6 +31,50 @@ pub(super) fn code_of(fault: Fault) -> Code {
     }
 }
 
+/// A launch that has been checked, with its arguments.
+#[derive(Clone)]
+pub(super) struct Launch {
+    context: Handle,
+    kernel: Kernel,
+    shape: Shape,
+    parameters: Vec<u8>,
+}
+
+impl Launch {
+    pub fn run(&self, _stream: Handle) -> Result {
+        let (output, report) = with_owner(self.context, |state| {
+            match (state.engine).launch(&self.kernel, self.shape, &self.parameters) {
+                Ok(_) => {}
+                // A card's launch returns before its kernel can fault, so the next call reports it.
+                Err(Error::Finding(finding)) => state.finding = Some(*finding),
+                Err(error) => return Err(refused(&self.kernel, error)),
+            }
+            Ok((state.engine.take_output(), state.finding.clone()))
+        })?;
+        // Outside the context's lock: a thread that holds stdout's may be waiting for it.
+        if !output.is_empty() {
+            let mut stdout = io::stdout();
+            let _ = stdout.write_all(&output).and_then(|()| stdout.flush());
+        }
+        report.inspect(|finding| say(format_args!("error {finding}")));
+        Ok(())
+    }
+
+    /// Whether a graph's update may make this change.
+    pub fn can_become(&self, new: &Self) -> bool {
+        (self.context, self.shape.cooperative) == (new.context, new.shape.cooperative)
+    }
+}
+
+fn refuse(kernel: &Kernel, reason: &str, code: Code) -> Code {
+    say(format_args!("cannot launch `{}`: {reason}", kernel.name()));
+    code
+}
+
+fn refused(kernel: &Kernel, error: Error) -> Code {
+    refuse(kernel, &error.to_string(), super::memory::code_of(error))
+}
+
 /// # Safety
 ///
 /// As for [`gather`].
@@ -48,37 +94,75 @@ pub(crate) unsafe fn launch(
 ) -> Result {
     let shape = Shape::new([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
     let shape = shape.with_dynamic_shared(shared_bytes);
-    let (output, report) = with_stream(stream, |state| {
-        let function = state.functions.get(&function).ok_or(Code::INVALID_HANDLE)?;
+    // SAFETY: the caller's promise.
+    unsafe { submit(function, shape, stream, params, extra) }
+}
+
+/// # Safety
+///
+/// As for [`gather`].
+#[allow(clippy::too_many_arguments)]
+pub(crate) unsafe fn cooperative(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    shared_bytes: u32,
+    stream: Handle,
+    params: *mut *mut c_void,
+) -> Result {
+    let shape = Shape::new([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+    let shape = shape.with_dynamic_shared(shared_bytes).cooperative();
+    // SAFETY: the caller's promise.
+    unsafe { submit(function, shape, stream, params, ptr::null_mut()) }
+}
+
+/// # Safety
+///
+/// As for [`gather`].
+unsafe fn submit(
+    handle: Handle,
+    shape: Shape,
+    stream: Handle,
+    params: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> Result {
+    let launch = with_stream(stream, |state| {
+        let function = state.functions.get(&handle).ok_or(Code::INVALID_HANDLE)?;
         let (kernel, allowed) = (&function.kernel, function.dynamic_shared);
-        let refuse = |reason: &str, code| {
-            say(format_args!("cannot launch `{}`: {reason}", kernel.name()));
-            Err(code)
-        };
+        let shared_bytes = shape.dynamic_shared;
         if shared_bytes > allowed {
             let reason = format!(
                 "it asks for {shared_bytes} bytes of dynamic shared memory, and its \
                  `MAX_DYNAMIC_SHARED_SIZE_BYTES` attribute allows {allowed}"
             );
-            return refuse(&reason, Code::INVALID_VALUE);
+            return Err(refuse(kernel, &reason, Code::INVALID_VALUE));
         }
         // SAFETY: the caller's promise.
         let parameters = unsafe { gather(kernel, params, extra) }?;
-        match state.engine.launch(kernel, shape, &parameters) {
-            Ok(_) => {}
-            // A card's launch returns before its kernel can fault, so the next call reports it.
-            Err(Error::Finding(finding)) => state.finding = Some(*finding),
-            Err(error) => return refuse(&error.to_string(), super::memory::code_of(error)),
+        let checked = state.engine.check_launch(kernel, shape, &parameters);
+        checked.map_err(|error| refused(kernel, error))?;
+        if shape.cooperative {
+            let (card, threads) = (state.engine.card(), shape.block.iter().product());
+            let most = card.multiprocessors * function.occupancy(card, threads, shared_bytes as _);
+            let blocks: u64 = shape.grid.map(u64::from).iter().product();
+            if blocks > most.into() {
+                let reason = format!("it has {blocks} blocks, and the device holds {most} at once");
+                return Err(refuse(kernel, &reason, Code::COOPERATIVE_LAUNCH_TOO_LARGE));
+            }
         }
-        Ok((state.engine.take_output(), state.finding.clone()))
+        Ok(Launch {
+            context: owner(handle)?,
+            kernel: kernel.clone(),
+            shape,
+            parameters,
+        })
     })?;
-    // Outside the context's lock: a thread that holds stdout's may be waiting for it.
-    if !output.is_empty() {
-        let mut stdout = io::stdout();
-        let _ = stdout.write_all(&output).and_then(|()| stdout.flush());
-    }
-    report.inspect(|finding| say(format_args!("error {finding}")));
-    Ok(())
+    // SAFETY: a kernel reaches only memory that the engine knows.
+    unsafe { Work::Launch(launch).submit(stream) }
 }
 
 /// The bytes of the kernel's parameters, from whichever form the caller used.

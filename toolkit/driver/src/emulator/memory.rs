@@ -6,9 +6,9 @@ use std::ptr::{self, NonNull};
 
 use warpsmith_emulator::Error;
 
-use super::context::{State, holder, with_current, with_owner};
+use super::context::{self, State, holder, with_current, with_owner};
 use super::stream::{self, with_stream};
-use super::{Result, device, require};
+use super::{Result, device, require, unsupported};
 use crate::Code;
 use crate::argument::{Address, Device, Handle, Out};
 
@@ -24,7 +24,7 @@ pub(super) struct HostBlock {
     base: NonNull<u8>,
     layout: Layout,
     bytes: usize,
-    managed: bool,
+    pub managed: bool,
 }
 
 // SAFETY: it owns its allocation, which any thread may free.
@@ -45,6 +45,7 @@ impl State {
     }
 
     fn allocate_on_host(&mut self, bytes: usize, managed: bool) -> Result<*mut u8> {
+        self.outside_strict_captures()?;
         // Aligned by hand, since only then does the allocator leave the pages untouched.
         let layout = Layout::array::<u8>(bytes.saturating_add(ALIGN)).ok();
         let layout = layout.filter(|_| bytes as u64 <= self.engine.card().memory);
@@ -85,12 +86,22 @@ pub(super) fn code_of(error: Error) -> Code {
 
 pub(crate) fn allocate(address: Out<Address>, bytes: usize) -> Result {
     with_current(|state| {
+        state.outside_strict_captures()?;
         require(bytes > 0)?;
         address.set_with(|| state.allocate(bytes))
     })
 }
 
+/// Graphs here have no nodes that allocate or free.
+fn check_uncaptured(stream: Handle, function: &str) -> Result {
+    match with_stream(stream, |state| state.capturing(stream))? {
+        Some(_) => Err(unsupported(format_args!("`{function}` in a capture"))),
+        None => Ok(()),
+    }
+}
+
 pub(crate) fn allocate_in(address: Out<Address>, bytes: usize, stream: Handle) -> Result {
+    check_uncaptured(stream, "cuMemAllocAsync")?;
     with_stream(stream, |state| match bytes {
         0 => address.set(0),
         _ => address.set_with(|| state.allocate(bytes)),
@@ -105,6 +116,7 @@ pub(crate) fn pitched(
     element: u32,
 ) -> Result {
     with_current(|state| {
+        state.outside_strict_captures()?;
         require(width > 0 && height > 0 && matches!(element, 4 | 8 | 16))?;
         let row = width
             .checked_next_multiple_of(PITCH)
@@ -121,6 +133,12 @@ pub(crate) fn pinned(host: Out<*mut c_void>, bytes: usize) -> Result {
     })
 }
 
+pub(crate) fn pinned_with(host: Out<*mut c_void>, bytes: usize, flags: u32) -> Result {
+    // `PORTABLE`, `DEVICEMAP` and `WRITECOMBINED`.
+    context::check().and(require(flags < 8))?;
+    pinned(host, bytes)
+}
+
 pub(crate) fn managed(address: Out<Address>, bytes: usize, flags: u32) -> Result {
     with_current(|state| {
         // `CU_MEM_ATTACH_GLOBAL` or `CU_MEM_ATTACH_HOST`.
@@ -130,6 +148,7 @@ pub(crate) fn managed(address: Out<Address>, bytes: usize, flags: u32) -> Result
 }
 
 pub(crate) fn free(address: Address) -> Result {
+    with_current(State::outside_strict_captures)?;
     release(address, |state| {
         let block = state.host_blocks.get(&address);
         state.allocations.contains(&address) || block.is_some_and(|block| block.managed)
@@ -137,10 +156,12 @@ pub(crate) fn free(address: Address) -> Result {
 }
 
 pub(crate) fn free_in(address: Address, stream: Handle) -> Result {
-    stream::wait(stream).and_then(|()| free(address))
+    check_uncaptured(stream, "cuMemFreeAsync")?;
+    release(address, |state| state.allocations.contains(&address))
 }
 
 pub(crate) fn free_pinned(host: *mut c_void) -> Result {
+    with_current(State::outside_strict_captures)?;
     let address = host.addr() as Address;
     release(address, |state| {
         state
@@ -153,7 +174,7 @@ pub(crate) fn free_pinned(host: *mut c_void) -> Result {
 /// Frees `address` in the context for which `owns` is true.
 fn release(address: Address, owns: impl Fn(&State) -> bool) -> Result {
     if address == 0 {
-        return stream::wait_for_all();
+        return context::check();
     }
     with_owner(holder(owns)?, |state| {
         state.engine.free(address).map_err(code_of)?;
@@ -204,6 +225,6 @@ pub(crate) fn advise(address: Address, bytes: usize, advice: u32, device: i32) -
 }
 
 pub(crate) fn prefetch(address: Address, bytes: usize, to: i32, stream: Handle) -> Result {
-    stream::wait(stream)?;
+    stream::check(stream)?;
     check_hint(address, bytes).and_then(|()| check_place(to))
 }

@@ -23,14 +23,19 @@
 // What the back end keeps.
 mod context;
 mod options;
+mod place;
+mod work;
 
 // The driver's functions, by subject. `table` says which answers which.
 pub(crate) mod attribute;
+pub(crate) mod capture;
 pub(crate) mod copy;
 pub(crate) mod current;
 pub(crate) mod device;
 pub(crate) mod event;
+pub(crate) mod fill;
 pub(crate) mod function;
+pub(crate) mod graph;
 pub(crate) mod launch;
 pub(crate) mod memory;
 pub(crate) mod module;

@@ -11,10 +11,10 @@ use std::time::Instant;
 use warpsmith_emulator::Error;
 use warpsmith_ptx::limits::TEXT_BYTES;
 
-use super::context::{with_current, with_owner};
+use super::context::{self, with_current, with_owner};
 use super::device::write_text;
 use super::function::Function;
-use super::{Result, require, say, stream};
+use super::{Result, require, say};
 use crate::Code;
 use crate::argument::{Address, Handle, Out};
 
@@ -41,7 +41,7 @@ type Refusal = (Code, String);
 
 fn compile(image: &[u8]) -> std::result::Result<Handle, Refusal> {
     let bare = |code| (code, String::new());
-    stream::wait_for_all().map_err(bare)?;
+    context::check().map_err(bare)?;
     if image.starts_with(b"\x7fELF") || image.starts_with(&0xBA55_ED50_u32.to_le_bytes()) {
         let log = "the emulator runs PTX text, not a cubin or a fatbin";
         return Err((Code::NOT_SUPPORTED, log.into()));

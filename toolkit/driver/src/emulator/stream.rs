@@ -2,8 +2,11 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::ptr;
 
-use super::context::{State, with_current, with_owner};
+use super::capture::Position;
+use super::context::{self, State, with_current, with_owner};
+use super::work::Work;
 use super::{Result, require};
 use crate::Code;
 use crate::argument::{Handle, HostFn, Out};
@@ -14,10 +17,19 @@ const GREATEST_PRIORITY: i32 = -5;
 
 thread_local!(static IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Stream {
     flags: u32,
     priority: i32,
+    /// Where it is in its capture, if it has one.
+    pub position: Option<Position>,
+}
+
+impl Stream {
+    /// Whether it takes turns with the default stream.
+    pub fn is_blocking(&self) -> bool {
+        self.flags & NON_BLOCKING == 0
+    }
 }
 
 /// Works in the context of `stream`: the current one, for a default stream.
@@ -36,7 +48,7 @@ pub(super) fn with_stream<T>(
 
 fn describe(stream: Handle) -> Result<Stream> {
     with_stream(stream, |state| {
-        Ok(state.streams.get(&stream).copied().unwrap_or_default())
+        Ok(state.streams.get(&stream).cloned().unwrap_or_default())
     })
 }
 
@@ -45,7 +57,14 @@ pub(crate) fn create(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
         require(flags <= NON_BLOCKING)?;
         stream.set_with(|| {
             let (handle, priority) = (state.new_handle(), priority.clamp(GREATEST_PRIORITY, 0));
-            state.streams.insert(handle, Stream { flags, priority });
+            state.streams.insert(
+                handle,
+                Stream {
+                    flags,
+                    priority,
+                    ..Stream::default()
+                },
+            );
             Ok(handle)
         })
     })
@@ -53,6 +72,7 @@ pub(crate) fn create(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
 
 pub(crate) fn destroy(stream: Handle) -> Result {
     with_owner(stream, |state| {
+        state.close_capture(stream);
         state
             .streams
             .remove(&stream)
@@ -70,29 +90,47 @@ pub(crate) fn priority(stream: Handle, priority: Out<i32>) -> Result {
 }
 
 pub(crate) fn priorities(least: Out<i32>, greatest: Out<i32>) -> Result {
-    wait_for_all()?;
+    context::check()?;
     // The caller need not want both.
     let _ = (least.set(0), greatest.set(GREATEST_PRIORITY));
     Ok(())
 }
 
-pub(crate) fn wait(stream: Handle) -> Result {
+/// Fails unless `stream` exists, in a context that can be used.
+pub(super) fn check(stream: Handle) -> Result {
     with_stream(stream, |_| Ok(()))
 }
 
+pub(crate) fn wait(stream: Handle) -> Result {
+    with_stream(stream, |state| state.outside_capture(stream))
+}
+
 pub(crate) fn wait_for_all() -> Result {
-    with_current(|_| Ok(()))
+    with_current(State::outside_all_captures)
+}
+
+/// # Safety
+///
+/// `callback` can be called with `data`, now and whenever a graph that captures it is launched.
+pub(crate) unsafe fn call(stream: Handle, callback: HostFn, data: *mut c_void) -> Result {
+    check(stream)?;
+    let callback = callback.ok_or(Code::INVALID_VALUE)?;
+    // SAFETY: the caller's promise.
+    unsafe { Work::Call(callback, data.expose_provenance()).submit(stream) }
 }
 
 /// # Safety
 ///
 /// `callback` can be called with `data`.
-pub(crate) unsafe fn call(stream: Handle, callback: HostFn, data: *mut c_void) -> Result {
+pub(super) unsafe fn run_callback(
+    stream: Handle,
+    callback: unsafe extern "C" fn(*mut c_void),
+    data: usize,
+) -> Result {
     wait(stream)?;
-    let callback = callback.ok_or(Code::INVALID_VALUE)?;
     IN_CALLBACK.set(true);
     // SAFETY: the caller's promise.
-    unsafe { callback(data) };
+    unsafe { callback(ptr::with_exposed_provenance_mut(data)) };
     IN_CALLBACK.set(false);
     Ok(())
 }

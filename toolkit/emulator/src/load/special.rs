@@ -18,6 +18,8 @@ pub(crate) enum Special {
     Multiprocessors,
     DynamicShared,
     TotalShared,
+    /// The word of the cooperative workspace's address that starts at this bit.
+    Workspace(u32),
     Fixed(u32),
 }
 
@@ -51,6 +53,8 @@ impl Special {
             "dynamic_smem_size" => Self::DynamicShared,
             "total_smem_size" => Self::TotalShared,
             "cluster_ctarank" | "is_explicit_cluster" => Self::Fixed(0),
+            "envreg1" => Self::Workspace(32),
+            "envreg2" => Self::Workspace(0),
             "cluster_nctarank" => Self::Fixed(1),
             _ => return None,
         })
@@ -83,6 +87,7 @@ impl Special {
                 let unit = if card.capability.0 < 8 { 256 } else { 128 };
                 launch.shared_bytes.next_multiple_of(unit)
             }
+            Self::Workspace(shift) => (launch.workspace >> shift) as u32,
             Self::Fixed(value) => value,
         }
     }

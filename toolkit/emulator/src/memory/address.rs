@@ -86,9 +86,15 @@ pub(crate) fn untagged(address: u32) -> u32 {
     address & ((1 << TAG_SHIFT) - 1)
 }
 
+/// The first global address that the process has never used.
+static NEXT: AtomicU64 = AtomicU64::new(WINDOWS + (16 << WINDOW_BITS));
+
+pub(crate) fn is_reserved(address: u64) -> bool {
+    (WINDOWS..NEXT.load(Ordering::Relaxed)).contains(&address)
+}
+
 /// Takes a range of global addresses that the process has never used.
 pub(crate) fn reserve(bytes: u64) -> Option<u64> {
-    static NEXT: AtomicU64 = AtomicU64::new(WINDOWS + (16 << WINDOW_BITS));
     let span = bytes.checked_next_multiple_of(GAP)?.checked_add(GAP)?;
     let advance = |next: u64| next.checked_add(span).filter(|&end| end < 1 << 62);
     NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance)

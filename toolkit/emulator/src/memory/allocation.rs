@@ -125,10 +125,35 @@ impl Allocation {
         if self.is_complete() || bytes.is_empty() {
             return;
         }
-        for word in bytes.start / 4..bytes.end.div_ceil(4) {
+        let len = self.len as usize;
+        if self.blank != 0 && !*self.marked.get_mut() && bytes.len() > len / 2 {
+            // Marking the smaller part commits less of the host's memory.
+            self.blank = 0;
+            self.mark_all(0..bytes.start, 0xF);
+            self.mark_all(bytes.end..len, 0xF);
+        } else {
+            self.mark_all(bytes, 0);
+        }
+    }
+
+    /// Gives all of `bytes` one mark: 0xF for never-written, or 0.
+    fn mark_all(&mut self, bytes: Range<usize>, unwritten: u8) {
+        if bytes.is_empty() {
+            return;
+        }
+        for word in [bytes.start / 4, (bytes.end - 1) / 4] {
             let first = bytes.start.saturating_sub(4 * word);
             let end = (bytes.end - 4 * word).min(4);
-            self.mark(word, (1 << end) - (1 << first), 0);
+            self.mark(word, (1 << end) - (1 << first), unwritten);
+        }
+        let whole = bytes.start.div_ceil(4)..bytes.end / 4;
+        match unwritten ^ self.blank {
+            _ if whole.is_empty() => {}
+            0 => self.marks.clear(whole),
+            mark => {
+                *self.marked.get_mut() = true;
+                self.marks.bytes_mut()[whole].fill(mark);
+            }
         }
     }
 

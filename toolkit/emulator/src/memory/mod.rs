@@ -220,6 +220,8 @@ impl Memory {
             .then(|| Pages::zeroed(allocation.words.len()));
         if let Some(Some(words)) = fresh {
             allocation.words = words;
+        } else if uniform && pattern[0] == 0 {
+            allocation.words.clear(range.clone());
         } else if uniform {
             allocation.words.bytes_mut()[range.clone()].fill(pattern[0]);
         } else {

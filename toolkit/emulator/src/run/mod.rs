@@ -27,7 +27,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::check::race::Detector;
 use crate::memory::address::TAG_SHIFT;
-use crate::memory::{Journal, Memory};
+use crate::memory::{Journal, Kind, Memory};
 use crate::module::Entry;
 use crate::program::Program;
 use crate::{Card, Error, Finding, Kernel, Options, Shape, Statistics};
@@ -38,6 +38,9 @@ type Outcome<T = ()> = Result<T, Box<Finding>>;
 /// Asking the system takes longer than a small launch does.
 static CORES: LazyLock<NonZeroUsize> =
     LazyLock::new(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+
+/// What the driver gives a cooperative launch: two words, its size and the grid's barrier.
+const WORKSPACE: [u8; 8] = [8, 0, 0, 0, 0, 0, 0, 0];
 
 /// A launch as the host asked for it.
 pub(crate) struct Request<'a> {
@@ -54,6 +57,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) shape: Shape,
     /// Static and dynamic together.
     pub(crate) shared_bytes: u32,
+    /// The address of a cooperative launch's workspace, and 0 in any other.
+    pub(crate) workspace: u64,
     options: &'a Options,
     program: &'a Program,
     entry: &'a Entry,
@@ -71,15 +76,25 @@ pub(crate) struct Launch<'a> {
 }
 
 impl Request<'_> {
+    /// Runs a launch that has passed [`Request::check`].
     pub(crate) fn run(
         &self,
         memory: &mut Memory,
         output: &mut VecDeque<u8>,
     ) -> Result<Statistics, Error> {
-        self.check().map_err(Error::Launch)?;
         let (wanted, free) = (self.stack_memory(), memory.available());
         if wanted > free {
             return Err(Error::OutOfMemory { wanted, free });
+        }
+        let workspace = match self.shape.cooperative {
+            true => memory.allocate(
+                WORKSPACE.len() as u64,
+                Kind::Global("grid workspace".into()),
+            )?,
+            false => 0,
+        };
+        if workspace != 0 {
+            memory.write(workspace, &WORKSPACE)?;
         }
         let checks = self.options.checks;
         let workers = match self.shape.grid {
@@ -90,7 +105,7 @@ impl Request<'_> {
         let heap =
             (journal.is_some() && self.kernel.entry.allocates).then(|| memory.heap().clone());
 
-        let mut launch = self.prepare(memory, journal);
+        let mut launch = self.prepare(memory, workspace, journal);
         let mut outcome = schedule::run(&launch, workers);
         if *launch.blocks_raced.get_mut()
             && let Some(journal) = launch.journal.take()
@@ -99,7 +114,7 @@ impl Request<'_> {
             if let Some(heap) = heap {
                 *memory.heap_mut() = heap;
             }
-            launch = self.prepare(memory, None);
+            launch = self.prepare(memory, workspace, None);
             // The race was real, even if the other order of the blocks should hide it.
             outcome = schedule::run(&launch, 1).and(outcome);
         } else {
@@ -112,6 +127,9 @@ impl Request<'_> {
             .unwrap_or_else(PoisonError::into_inner);
         keep_last(output, printed.make_contiguous(), self.options.print_bytes);
         drop(launch);
+        if workspace != 0 {
+            memory.free(workspace, |_| true)?;
+        }
         if !checks {
             memory.complete();
         }
@@ -138,7 +156,7 @@ impl Request<'_> {
         (self.kernel.entry.resources.shared_bytes).next_multiple_of(align)
     }
 
-    fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         let (entry, shape) = (&self.kernel.entry, self.shape);
         let name = &entry.name;
         let shapes = [
@@ -183,7 +201,12 @@ impl Request<'_> {
         Ok(())
     }
 
-    fn prepare<'a>(&'a self, memory: &'a Memory, journal: Option<Journal>) -> Launch<'a> {
+    fn prepare<'a>(
+        &'a self,
+        memory: &'a Memory,
+        workspace: u64,
+        journal: Option<Journal>,
+    ) -> Launch<'a> {
         let (program, entry) = (&self.kernel.module.program, &*self.kernel.entry);
         let shape = self.shape;
         let blocks = shape.grid.map(u64::from).iter().product();
@@ -208,6 +231,7 @@ impl Request<'_> {
                 0 => entry.resources.shared_bytes,
                 bytes => self.dynamic_start() + bytes,
             },
+            workspace,
             options: self.options,
             program,
             entry,

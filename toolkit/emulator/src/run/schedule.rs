@@ -156,7 +156,10 @@ impl<'a> Rounds<'a> {
         let (launch, card) = (self.launch, self.launch.card);
         let each = card.occupancy(launch.threads, launch.shared_bytes).max(1);
         let capacity = u64::from(each) * u64::from(card.multiprocessors.max(1));
-        let mut window = FIRST_WINDOW.min(capacity);
+        let mut window = match launch.shape.cooperative {
+            true => capacity,
+            false => FIRST_WINDOW.min(capacity),
+        };
         let (mut next, mut spare, mut watch) = (0, Vec::new(), Watch::default());
         let (mut work, mut crowded, mut waited) = (0, 0, 0);
         loop {

@@ -1,0 +1,49 @@
+//! What a stream can be given to do. It runs at once, or becomes a node of the stream's capture.
+
+use std::ffi::c_void;
+
+use super::copy::Transfer;
+use super::fill::Fill;
+use super::launch::Launch;
+use super::stream::{self, with_stream};
+use super::{Result, capture};
+use crate::argument::Handle;
+
+/// The default stream, which the functions without a stream use.
+pub(super) const LEGACY: Handle = Handle(0);
+
+#[derive(Clone)]
+pub(super) enum Work {
+    Launch(Launch),
+    Copy(Transfer),
+    Fill(Fill),
+    /// A host function, and the address that it is given.
+    Call(unsafe extern "C" fn(*mut c_void), usize),
+}
+
+impl Work {
+    /// # Safety
+    ///
+    /// As for [`Work::run`], now and whenever a graph that captures it is launched.
+    pub unsafe fn submit(self, stream: Handle) -> Result {
+        match with_stream(stream, |state| capture::take(state, stream, self))? {
+            // SAFETY: the caller's promise.
+            Some(work) => unsafe { work.run(stream) },
+            None => Ok(()),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The host memory that it names is valid, and its host function can be called.
+    pub unsafe fn run(&self, stream: Handle) -> Result {
+        match *self {
+            Self::Launch(ref launch) => launch.run(stream),
+            // SAFETY: the caller's promise.
+            Self::Copy(ref transfer) => unsafe { transfer.run() },
+            Self::Fill(ref fill) => fill.run(),
+            // SAFETY: the caller's promise.
+            Self::Call(callback, data) => unsafe { stream::run_callback(stream, callback, data) },
+        }
+    }
+}
