@@ -5,9 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use cust::context::{CurrentContext, ResourceLimit};
 use cust::device::Device;
 use cust::stream::{Stream, StreamFlags};
-use cust::sys::{self, CUdevice_attribute as Attribute};
+use cust::sys::CUdevice_attribute as Attribute;
 
 use crate::Result;
+use crate::device::attribute;
 use crate::error::Outcome;
 use crate::shape::DeviceLimits;
 
@@ -17,9 +18,7 @@ pub(crate) struct Context {
     pub stream: Stream,
     primary: cust::context::Context,
     // After `primary`, which needs it.
-    #[cfg(feature = "emulator")]
-    pub private: Option<warpsmith_driver::emulator::PrivateDevice>,
-    pub device: Device,
+    pub device: crate::Device,
     pub emulated: bool,
     pub compute_capability: (u32, u32),
     pub limits: DeviceLimits,
@@ -45,20 +44,16 @@ impl Context {
             shared_by_default: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
             shared: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         };
-        let compute_capability = compute_capability(device)?;
+        let described = crate::Device::from_cust(device)?;
+        let compute_capability = described.compute_capability();
         // This also makes it current, as the stream needs.
         let primary =
             cust::context::Context::new(device).or_fail(format_args!("open {}", limits.name))?;
         Ok(Self {
             stream: Stream::new(StreamFlags::DEFAULT, None).or_fail("create a stream")?,
             primary,
-            #[cfg(feature = "emulator")]
-            private: None,
-            device,
-            #[cfg(feature = "emulator")]
-            emulated: warpsmith_driver::emulator::is_emulated(device.as_raw()),
-            #[cfg(not(feature = "emulator"))]
-            emulated: false,
+            emulated: described.is_emulated(),
+            device: described,
             compute_capability,
             limits,
         })
@@ -101,21 +96,4 @@ impl Drop for Context {
     fn drop(&mut self) {
         self.wait_to_destroy();
     }
-}
-
-/// cust's own list of attributes ends before some that are needed here.
-pub(crate) fn attribute(device: Device, which: Attribute) -> Result<u32> {
-    let mut value = 0;
-    // SAFETY: the pointer is to a live integer.
-    unsafe { sys::cuDeviceGetAttribute(&mut value, which, device.as_raw()) }
-        .or_fail(format_args!("read {which:?}"))?;
-    Ok(value.cast_unsigned())
-}
-
-pub(crate) fn compute_capability(device: Device) -> Result<(u32, u32)> {
-    use Attribute::*;
-    Ok((
-        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-    ))
 }

@@ -17,6 +17,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// There is no device to run on.
     Unavailable(Unavailable),
+    /// No device is the one asked for or meets the stated needs, or one gave wrong answers.
+    #[non_exhaustive]
+    Device {
+        /// Why each device was passed over.
+        message: String,
+        /// The nearest of the driver's codes.
+        code: Code,
+    },
     /// A driver call failed. A kernel's fault shows here, at the next call that waits for it.
     #[non_exhaustive]
     Driver {
@@ -121,6 +129,7 @@ impl Error {
         match self {
             Self::Unavailable(reason) => Some(reason.code()),
             Self::Driver { code, .. }
+            | Self::Device { code, .. }
             | Self::Jit { code, .. }
             | Self::UnsupportedPtx { code, .. } => Some(*code),
             Self::OutOfMemory { .. } => Some(Code::OUT_OF_MEMORY),
@@ -186,6 +195,7 @@ impl fmt::Display for Error {
                 log.lines().try_for_each(|line| write!(f, "\n  {line}"))
             }
             Self::UnsupportedPtx { message, .. }
+            | Self::Device { message, .. }
             | Self::BadPtx { message }
             | Self::Arguments { message }
             | Self::Layout { message, .. }

@@ -3,17 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use cust::CudaFlags;
-use cust::device::Device;
 use cust::stream::Stream;
-use cust::sys::{CUcomputemode, CUdevice_attribute as Attribute};
 
-use crate::context::{self, Context};
-use crate::error::Outcome;
-use crate::{Buffer, Module, Result, SharedType, Unavailable};
-
-/// The oldest architecture that the builder makes PTX for.
-const OLDEST_SUPPORTED: (u32, u32) = (7, 0);
+use crate::context::Context;
+use crate::{Buffer, Device, Module, Result, SharedType};
 
 /// A device, with one stream that runs its copies and launches in order.
 ///
@@ -27,23 +20,9 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the card that `WARPSMITH_DEVICE` gives by ordinal, or else the supported one with the
-    /// most multiprocessors. With no card, or `WARPSMITH_DEVICE=emulator`, it opens the emulator.
-    pub fn best() -> Result<Self> {
-        warpsmith_driver::probe()?;
-        cust::init(CudaFlags::empty()).or_fail("start the driver")?;
-        let mut best = None;
-        for device in Device::devices().or_fail("count the devices")? {
-            let device = device.or_fail("list the devices")?;
-            let rank = rank(device)?;
-            if best.is_none_or(|(_, best)| rank > best) {
-                best = Some((device, rank));
-            }
-        }
-        let (device, _) = best.ok_or(Unavailable::NoCard)?;
-        Ok(Self {
-            context: Arc::new(Context::new(device)?),
-        })
+    pub(crate) fn open(device: &Device) -> Result<Self> {
+        let context = Arc::new(Context::new(device.as_cust())?);
+        Ok(Self { context })
     }
 
     /// Opens an emulated device that nothing else shares, whatever the environment says.
@@ -65,13 +44,7 @@ impl Gpu {
     /// ```
     #[cfg(feature = "emulator")]
     pub fn emulator(options: crate::emulator::Options) -> Result<Self> {
-        let private = warpsmith_driver::emulator::PrivateDevice::new(options)?;
-        let device = Device::get_device(private.ordinal()).or_fail("open the emulator")?;
-        let mut context = Context::new(device)?;
-        context.private = Some(private);
-        Ok(Self {
-            context: Arc::new(context),
-        })
+        Device::emulated(options)?.open()
     }
 
     /// Whether this is the emulator, and not a card.
@@ -131,20 +104,10 @@ impl Gpu {
         &self.context.stream
     }
 
-    /// The device, for cust's queries.
+    /// The device, for its properties and for cust's.
     pub fn device(&self) -> Device {
-        self.context.device
+        self.context.device.clone()
     }
-}
-
-/// Greater is better: usable at all, then larger, then newer.
-fn rank(device: Device) -> Result<(bool, u32, (u32, u32))> {
-    use Attribute::*;
-    let capability = context::compute_capability(device)?;
-    let mode = context::attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?;
-    let open = mode != CUcomputemode::CU_COMPUTEMODE_PROHIBITED as u32;
-    let size = context::attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-    Ok((open && capability >= OLDEST_SUPPORTED, size, capability))
 }
 
 impl fmt::Debug for Gpu {

@@ -16,6 +16,7 @@
 //! }
 //! ```
 //!
+//! - [`Device`] lists and describes devices, and [`Needs`] chooses among them.
 //! - [`Gpu`] is a device with one stream. It makes [`Buffer`]s, and loads PTX as a [`Module`].
 //! - A [`Kernel`] is launched with a [`Shape`] and [`args!`].
 //! - Its [`Signature`] checks those arguments first, and needs no GPU.
@@ -28,6 +29,7 @@
 mod args;
 mod buffer;
 mod context;
+mod device;
 mod error;
 mod gpu;
 mod kernel;
@@ -41,6 +43,7 @@ mod variants;
 pub use args::{ArgType, Argument};
 pub use buffer::Buffer;
 pub use cust;
+pub use device::{Device, Needs, Reservation};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::Kernel;

@@ -45,6 +45,14 @@ pub enum Unavailable {
     },
     /// `WARPSMITH_DEVICE` asks for the emulator, which this build lacks.
     NoEmulator,
+    /// The emulator presents several devices, and `CUDA_VISIBLE_DEVICES` names none of them.
+    #[non_exhaustive]
+    AllHidden {
+        /// The variable's value.
+        value: String,
+        /// How many devices it hides.
+        count: u32,
+    },
     /// One of the emulator's variables or options has a value that it cannot take.
     #[non_exhaustive]
     BadSetting {
@@ -61,7 +69,9 @@ impl Unavailable {
     /// The code that `cuInit` fails with.
     pub fn code(&self) -> Code {
         match self {
-            Self::NoDriver | Self::NoCard | Self::NoEmulator => Code::NO_DEVICE,
+            Self::NoDriver | Self::NoCard | Self::NoEmulator | Self::AllHidden { .. } => {
+                Code::NO_DEVICE
+            }
             Self::BrokenDriver { code, .. } => *code,
             Self::BadPreference { .. } | Self::BadSetting { .. } => Code::INVALID_VALUE,
             Self::CardRequired { cause, .. } => cause.code(),
@@ -107,6 +117,11 @@ impl fmt::Display for Unavailable {
                 f,
                 "`{VARIABLE}=emulator` asks for the emulator, and this build has none\n\
                  help: turn on the feature `emulator`, or unset the variable to run on a card"
+            ),
+            Self::AllHidden { value, count } => write!(
+                f,
+                "`CUDA_VISIBLE_DEVICES` is `{value}`, which hides all {count} emulated devices\n\
+                 help: unset it, or list ordinals below {count}"
             ),
             Self::BadSetting {
                 name,

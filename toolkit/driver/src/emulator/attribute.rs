@@ -10,6 +10,15 @@ use crate::argument::{Device, Out};
 /// One more than the last attribute of CUDA 13.0.
 const END: u32 = 148;
 
+/// Only the data-centre architectures have double precision at half rate.
+fn f64_slowdown(card: &Card) -> u32 {
+    match card.capability {
+        (7..=10, 0) => 2,
+        (7, _) => 32,
+        _ => 64,
+    }
+}
+
 pub(crate) fn get(value: Out<i32>, attribute: u32, device: Device) -> Result {
     let card = &device::find(device)?.card;
     // The comments give each `CU_DEVICE_ATTRIBUTE_` name.
@@ -34,7 +43,7 @@ pub(crate) fn get(value: Out<i32>, attribute: u32, device: Device) -> Result {
         78 => 1,                                      // STREAM_PRIORITIES_SUPPORTED
         81 => card.shared_per_multiprocessor,         // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
         83 | 89 => 1,                                 // MANAGED_MEMORY, CONCURRENT_MANAGED_ACCESS
-        87 => 2,                                      // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
+        87 => f64_slowdown(card),                     // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
         95 => 1,                                      // COOPERATIVE_LAUNCH
         97 => card.shared_per_block,                  // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
         106 => card.blocks_per_multiprocessor,        // MAX_BLOCKS_PER_MULTIPROCESSOR

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use warpsmith_emulator::Card;
 
-use super::{Options, Result, STARTED, context, lock, require, setting};
+use super::{Options, Result, STARTED, context, lock, require, setting, visible};
 use crate::argument::{Device, Handle, Out};
 use crate::{Code, Unavailable};
 
@@ -16,6 +16,8 @@ static DEVICES: Mutex<BTreeMap<Device, Arc<Emulated>>> = Mutex::new(BTreeMap::ne
 
 pub(super) struct Emulated {
     pub id: Device,
+    /// Its number before `CUDA_VISIBLE_DEVICES` was applied.
+    serial: u32,
     pub card: Card,
     pub options: warpsmith_emulator::Options,
     /// The same through every release and retain, as NVIDIA's is.
@@ -41,7 +43,7 @@ impl PrivateDevice {
         static NEXT: AtomicI32 = AtomicI32::new(0);
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
         let id = Device(Device::FIRST_PRIVATE.0 + number.rem_euclid(Device::FIRST_PRIVATE.0));
-        add(id, options)?;
+        add(id, id.0.cast_unsigned(), options)?;
         Ok(Self(id))
     }
 
@@ -60,15 +62,17 @@ impl Drop for PrivateDevice {
 
 /// Makes the devices that the environment asks for.
 pub(crate) fn install() -> std::result::Result<(), Unavailable> {
-    let mut each = (0..).zip(Options::from_environment()?);
-    each.try_for_each(|(ordinal, options)| add(Device(ordinal), options))
+    let all = Options::from_environment()?;
+    let mut each = (0..).zip(visible::devices(all.len() as u32)?);
+    each.try_for_each(|(id, serial)| add(Device(id), serial, all[serial as usize].clone()))
 }
 
-fn add(id: Device, options: Options) -> std::result::Result<(), Unavailable> {
+fn add(id: Device, serial: u32, options: Options) -> std::result::Result<(), Unavailable> {
     let (card, options) = options.resolve()?;
     let (primary, uses) = (context::new_handle(), Mutex::default());
     let device = Emulated {
         id,
+        serial,
         card,
         options,
         primary,
@@ -132,11 +136,8 @@ pub(super) unsafe fn write_text(to: *mut c_char, room: usize, text: &str) -> usi
     len
 }
 
-/// The same in every run, and different for each device.
 pub(crate) fn uuid(uuid: Out<[u8; 16]>, device: Device) -> Result {
-    let mut bytes = *b"Warpsmith    \0\0\0";
-    bytes[12..].copy_from_slice(&find(device)?.id.0.to_be_bytes());
-    uuid.set(bytes)
+    uuid.set(visible::uuid(find(device)?.serial))
 }
 
 pub(crate) fn state(device: Device, flags: Out<u32>, active: Out<i32>) -> Result {

@@ -24,6 +24,7 @@
 mod context;
 mod options;
 mod place;
+mod visible;
 mod work;
 
 // The driver's functions, by subject. `table` says which answers which.

@@ -7,6 +7,7 @@ use warpsmith_emulator::Card;
 use crate::Unavailable;
 
 const MOST_DEVICES: usize = 64;
+const MOST_MULTIPROCESSORS: u32 = 1024;
 const MOST_MEBIBYTES: u64 = 1 << 20;
 
 /// How an emulated device looks and runs. The default is an sm_90 card of 8 GiB, with checks on.
@@ -15,6 +16,7 @@ const MOST_MEBIBYTES: u64 = 1 << 20;
 pub struct Options {
     capability: (u32, u32),
     memory: u64,
+    multiprocessors: u32,
     run: warpsmith_emulator::Options,
 }
 
@@ -24,6 +26,7 @@ impl Default for Options {
         Self {
             capability: card.capability,
             memory: card.memory,
+            multiprocessors: card.multiprocessors,
             run: warpsmith_emulator::Options::default(),
         }
     }
@@ -39,6 +42,12 @@ impl Options {
     /// The bytes of global memory to present.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = bytes;
+        self
+    }
+
+    /// The number of multiprocessors to present, from 1 to 1024. It starts at 16.
+    pub fn multiprocessors(mut self, count: u32) -> Self {
+        self.multiprocessors = count;
         self
     }
 
@@ -68,7 +77,14 @@ impl Options {
             value: format!("({major}, {minor})"),
             allowed: architectures(),
         })?;
-        card.memory = self.memory;
+        if !(1..=MOST_MULTIPROCESSORS).contains(&self.multiprocessors) {
+            return Err(Unavailable::BadSetting {
+                name: "Options::multiprocessors",
+                value: self.multiprocessors.to_string(),
+                allowed: format!("a number from 1 to {MOST_MULTIPROCESSORS}"),
+            });
+        }
+        (card.memory, card.multiprocessors) = (self.memory, self.multiprocessors);
         Ok((card, self.run))
     }
 

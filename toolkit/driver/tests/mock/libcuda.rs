@@ -4,6 +4,7 @@
 //! unload under queued work, and on a context released while it still owns something.
 //!
 //! `MOCK_INIT` is `cuInit`'s code, and `MOCK_CARDS` lists each card's multiprocessors.
+//! `MOCK_PROHIBITED` names a card in that compute mode, and `MOCK_BUSY` one that does not open.
 //!
 //! A launch runs no PTX. Once its stream is waited for, it writes to the address in its first
 //! parameter its grid, block and shared bytes, then as many further 8-byte parameters as the digits
@@ -72,6 +73,10 @@ fn cards() -> Vec<u32> {
     cards.split_terminator(',').map(|n| n.parse().unwrap()).collect()
 }
 
+fn is(variable: &str, device: u32) -> bool {
+    env::var(variable) == Ok(device.to_string())
+}
+
 unsafe fn put<T>(to: *mut T, value: T) -> u32 {
     to.write(value);
     0
@@ -100,6 +105,7 @@ export! {
     fn cuDeviceGetName(name: *mut u8, _len: i32, device: u32) {
         put_text(name, &format!("Mock {device}"))
     }
+    fn cuDeviceTotalMem_v2(bytes: *mut usize, _device: u32) { put(bytes, MEMORY) }
     fn cuDeviceGetAttribute(value: *mut u32, attribute: u32, device: u32) {
         put(value, match attribute {
             1..=3 => 1024,
@@ -107,16 +113,23 @@ export! {
             5 => i32::MAX as u32,
             6 | 7 => 65535,
             8 => 48 * 1024,
+            12 => 65536,
             16 => cards()[device as usize],
-            20 => 0,
+            20 => 2 * u32::from(is("MOCK_PROHIBITED", device)),
+            39 => 1536,
             75 => 8,
             76 => 6,
+            87 => 64,
+            95 => 1,
             97 => SHARED_OPT_IN,
             _ => return 1,
         })
     }
 
     fn cuDevicePrimaryCtxRetain(context: *mut usize, device: u32) {
+        if is("MOCK_BUSY", device) {
+            return 46;
+        }
         STATE.lock().unwrap().retained += 1;
         put(context, device as usize + 0x1000)
     }
@@ -130,6 +143,7 @@ export! {
         0
     }
     fn cuDevicePrimaryCtxSetFlags_v2(_device: u32, _flags: u32) { 0 }
+    fn cuCtxGetCurrent(context: *mut usize) { put(context, CURRENT.get()) }
     fn cuCtxSetCurrent(context: usize) { CURRENT.set(context); 0 }
     fn cuCtxGetLimit(value: *mut usize, _limit: u32) { put(value, state().stack) }
     fn cuCtxSetLimit(_limit: u32, value: usize) { state().stack = value; 0 }

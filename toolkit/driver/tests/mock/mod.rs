@@ -45,7 +45,7 @@ pub fn run<F: FnOnce()>(vars: &[(&str, &str)], body: F) -> Option<String> {
     let test = std::any::type_name::<F>().split("::").nth(1).unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
     for (name, _) in env::vars_os() {
-        if name.as_encoded_bytes().starts_with(b"WARPSMITH_") {
+        if name.as_encoded_bytes().starts_with(b"WARPSMITH_") || name == "CUDA_VISIBLE_DEVICES" {
             command.env_remove(name);
         }
     }
