@@ -5,6 +5,7 @@ mod atomics;
 mod barriers;
 mod demo;
 mod floats;
+mod grid;
 mod indices;
 mod layouts;
 mod loops;

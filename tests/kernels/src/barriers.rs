@@ -179,3 +179,16 @@ pub unsafe fn wait_for_message(message: u32, mail: *mut u32, ready: &AtomicU32, 
         ready.store(1, Release);
     }
 }
+
+/// In each round, every thread of the grid takes the next thread's word and adds one.
+#[kernel]
+pub unsafe fn rotate_grid(words: *mut u32, rounds: u32) {
+    let threads = thread::grid_dim().element_product() * thread::block_dim().element_product();
+    let own = thread::index();
+    for _ in 0..rounds {
+        let word = unsafe { *words.add(((own + 1) % threads) as usize) };
+        thread::sync_grid();
+        unsafe { *words.add(own as usize) = word.wrapping_add(1) };
+        thread::sync_grid();
+    }
+}

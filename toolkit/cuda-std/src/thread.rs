@@ -111,6 +111,61 @@ pub fn sync_threads() {
     unsafe { core::arch::asm!("bar.sync 0;", options(nostack)) }
 }
 
+/// Waits until every thread of the grid has arrived, and makes their writes to global memory
+/// visible to one another: `this_grid().sync()`.
+///
+/// Every thread of the grid must call it the same number of times, and a block's threads must all
+/// be at the same call. A kernel that breaks the rule can hang.
+///
+/// # Panics
+///
+/// If the launch is not cooperative. Only then are all blocks sure to be running together.
+#[gpu_only]
+#[inline(always)]
+#[track_caller]
+pub fn sync_grid() {
+    /// Each barrier adds exactly this to the counter, which so needs no reset between uses.
+    const PHASE: u32 = 1 << 31;
+
+    let workspace = grid_workspace();
+    assert!(
+        !workspace.is_null(),
+        "`sync_grid` needs a cooperative launch"
+    );
+    sync_threads();
+    if thread_idx() == UVec3::ZERO {
+        // The other blocks add 1 each, so the top bit changes only when the last has arrived.
+        let share = match block_idx() == UVec3::ZERO {
+            true => PHASE - (grid_dim().element_product() - 1),
+            false => 1,
+        };
+        // SAFETY: the workspace's second word is this launch's counter, used only atomically.
+        unsafe {
+            let counter = workspace.add(1);
+            let before = mid::atomic_fetch_add_u32_device(counter, Ordering::Release, share);
+            while (mid::atomic_load_32_device(counter, Ordering::Acquire) ^ before) < PHASE {}
+        }
+    }
+    sync_threads();
+}
+
+/// The words that the driver gives each cooperative launch, or null in any other.
+#[cfg(target_os = "cuda")]
+#[inline(always)]
+fn grid_workspace() -> *mut u32 {
+    let (high, low): (u32, u32);
+    // SAFETY: reading a special register has no effect.
+    unsafe {
+        core::arch::asm!(
+            "mov.u32 {}, %envreg1; mov.u32 {}, %envreg2;",
+            out(reg32) high,
+            out(reg32) low,
+            options(pure, nomem, nostack),
+        );
+    }
+    core::ptr::with_exposed_provenance_mut((high as usize) << 32 | low as usize)
+}
+
 macro_rules! reducing_barriers {
     ($($(#[$doc:meta])* $name:ident: $instruction:literal;)*) => {$(
         $(#[$doc])*
