@@ -38,3 +38,25 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
     }
     (&raw mut __warpsmith_dynamic_shared).cast()
 }
+
+/// An uninitialised `T` in shared memory, for generic code, which cannot declare a static.
+///
+/// A block has one for each pair of `Key` and `T`, wherever it is asked for. A private `Key`
+/// therefore keeps other code out.
+#[doc(hidden)]
+#[gpu_only]
+#[inline(always)]
+pub fn variable<Key: 'static, T: 'static>() -> *mut T {
+    use core::any::TypeId;
+    unsafe extern "C" {
+        #[allow(improper_ctypes)]
+        safe fn __warpsmith_shared(key: &'static TypeId, size: usize, align: usize) -> *mut u8;
+    }
+    // The builder needs all three to be constants.
+    __warpsmith_shared(
+        const { &TypeId::of::<(Key, T)>() },
+        const { size_of::<T>() },
+        const { align_of::<T>() },
+    )
+    .cast()
+}

@@ -59,6 +59,7 @@ pub(super) fn prepare(
     convergence::run(module);
     unrolling::declare(module);
     atomic_markers::run(module)?;
+    shared_markers::run(module)?;
     address_spaces::run(module, settings.constant_statics, sources, warnings)?;
     if settings.contract {
         contraction::run(module);

@@ -24,6 +24,7 @@ pub(crate) mod neighbours;
 pub(crate) mod offsets;
 pub(crate) mod panics;
 pub(crate) mod register_budget;
+pub(crate) mod shared_markers;
 pub(crate) mod target;
 pub(crate) mod trap_stores;
 pub(crate) mod unrolling;

@@ -86,6 +86,7 @@ cases! {
     offsets,
     panics,
     register_budget,
+    shared_markers.unwrap(),
     target(&Settings { target: "sm_90".into(), ptx_version: 82, flush_subnormals: true, ..Settings::default() }),
     trap_stores,
     unrolling,
