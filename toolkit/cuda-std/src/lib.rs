@@ -17,6 +17,7 @@
 //! |---|---|
 //! | [`thread`] | Indices, barriers and fences |
 //! | [`warp`] | Shuffles, votes, matches and reductions |
+//! | [`collective`] | Reductions, scans, coalesced loads and sorts of a warp or a block, for any type |
 //! | [`shared`] | Shared memory that is sized at launch |
 //! | [`atomic`] | Float atomics, and atomics of block, device or system scope |
 //! | [`float`] | Float functions |
@@ -40,6 +41,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod atomic;
+pub mod collective;
 pub mod float;
 pub mod io;
 pub mod mem;

@@ -1,4 +1,4 @@
-//! The sizes of shared memory, and the device's heap.
+//! The sizes of shared memory, prefetching, and the device's heap.
 
 /// Defines functions that read a special register.
 macro_rules! special_registers {
@@ -26,6 +26,18 @@ special_registers! {
     dynamic_smem_size: "dynamic_smem_size";
     /// Bytes of shared memory per block, static and dynamic together, as the device rounds it up.
     total_smem_size: "total_smem_size";
+}
+
+/// Starts to bring the global memory around `element` into the L2 cache, and does not wait for it.
+#[inline(always)]
+pub fn prefetch<T>(element: &T) {
+    #[cfg(target_os = "cuda")]
+    // SAFETY: a prefetch changes nothing that a program can see, in any address space.
+    unsafe {
+        core::arch::asm!("prefetch.L2 [{}];", in(reg64) element, options(readonly, nostack));
+    }
+    #[cfg(not(target_os = "cuda"))]
+    let _ = element;
 }
 
 /// The allocator behind `Box` and `Vec` in a kernel. It draws on the device's heap, which is
