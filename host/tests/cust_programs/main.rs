@@ -28,6 +28,7 @@ mod graphs;
 mod launches;
 mod memory;
 mod modules;
+mod ordering;
 mod streams;
 
 use std::fmt::Debug;
@@ -95,6 +96,10 @@ fn non_blocking() -> sys::CUstream {
 }
 
 /// Queues [`PTX`]'s `add` on `len` words.
+///
+/// # Safety
+///
+/// `data` has that many.
 unsafe fn add(
     module: &Module,
     stream: sys::CUstream,

@@ -137,6 +137,21 @@ fn a_kernel_has_attributes_and_occupancy() {
             INVALID_VALUE: cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, raw, 0, 0);
         }
         same!((bytes, share), (47 << 10, -1));
+        let add = module.get_function("add").unwrap();
+        expect! {
+            SUCCESS: cuFuncSetCacheConfig(add.to_raw(), CUfunc_cache::CU_FUNC_CACHE_PREFER_L1);
+            SUCCESS: cuFuncSetAttribute(add.to_raw(), carveout, 25);
+            SUCCESS: cuFuncGetAttribute(&mut share, carveout, add.to_raw());
+        }
+        same!(share, 25);
+        same!(add.get_attribute(FunctionAttribute::ConstSizeBytes), Ok(4));
+        let registers = add.get_attribute(FunctionAttribute::NumRegisters).unwrap();
+        assert!((1..=32).contains(&registers), "{registers}");
+        let greet = module.get_function("greet").unwrap();
+        same!(
+            greet.get_attribute(FunctionAttribute::LocalSizeBytes),
+            Ok(8)
+        );
 
         let resident = device(DeviceAttribute::MaxThreadsPerMultiprocessor) as u32;
         let filling = resident / 256 * device(DeviceAttribute::MultiprocessorCount) as u32;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use crate::check::streams::{Pending, Run};
 use crate::memory::{Kind, Memory, address};
 use crate::module::Loaded;
-use crate::{Card, Error, Kernel, Module, Options, Shape, Statistics, load, run};
+use crate::{Card, Error, Kernel, Module, Operation, Options, Shape, Statistics, Use, load, run};
 
 /// One emulated card. Addresses are unique across all the devices of a process.
 pub struct Device {
@@ -17,6 +18,7 @@ pub struct Device {
     memory: Memory,
     modules: Vec<Arc<Loaded>>,
     output: VecDeque<u8>,
+    pending: Pending,
 }
 
 impl Device {
@@ -28,6 +30,7 @@ impl Device {
             options,
             modules: Vec::new(),
             output: VecDeque::new(),
+            pending: Pending::default(),
         }
     }
 
@@ -61,8 +64,10 @@ impl Device {
 
     /// Frees the allocation that starts at `address`.
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        self.memory
-            .free(address, |kind| matches!(kind, Kind::Buffer | Kind::Mapped))
+        let bytes = self.allocation(address);
+        (self.memory).free(address, |kind| matches!(kind, Kind::Buffer | Kind::Mapped))?;
+        bytes.inspect(|bytes| self.pending.forget(bytes));
+        Ok(())
     }
 
     /// Whether `address` is among those that devices have been given, live or not.
@@ -108,6 +113,8 @@ impl Device {
         let own = |loaded| Arc::ptr_eq(loaded, &module.loaded);
         if let Some(index) = self.modules.iter().position(own) {
             for &address in &self.modules.swap_remove(index).allocations {
+                self.allocation(address)
+                    .inspect(|bytes| self.pending.forget(bytes));
                 let freed = self.memory.free(address, |_| true);
                 freed.expect("only this frees a module's variables");
             }
@@ -122,6 +129,47 @@ impl Device {
         shape: Shape,
         parameters: &[u8],
     ) -> Result<Statistics, Error> {
+        self.run(kernel, shape, parameters, None)
+    }
+
+    /// As [`Device::launch`], and then checks the memory that it used as [`Device::note_use`] does.
+    pub fn launch_as(
+        &mut self,
+        operation: &Operation,
+        kernel: &Kernel,
+        shape: Shape,
+        parameters: &[u8],
+    ) -> Result<Statistics, Error> {
+        let mut runs = Vec::new();
+        let statistics = self.run(kernel, shape, parameters, Some(&mut runs))?;
+        let checked = (self.pending).add(operation, Some(kernel), &runs, &self.memory);
+        checked.map(|()| statistics).map_err(Error::Finding)
+    }
+
+    /// Notes that `operation` uses these bytes, and finds any conflict with unfinished work that it
+    /// does not come after.
+    pub fn note_use(
+        &mut self,
+        operation: &Operation,
+        bytes: impl IntoIterator<Item = Range<u64>>,
+        how: Use,
+    ) -> Result<(), Error> {
+        if !self.options.checks {
+            return Ok(());
+        }
+        let (bytes, step) = (bytes.into_iter().filter(|bytes| !bytes.is_empty()), None);
+        let runs = Vec::from_iter(bytes.map(|bytes| Run { bytes, how, step }));
+        let checked = self.pending.add(operation, None, &runs, &self.memory);
+        checked.map_err(Error::Finding)
+    }
+
+    fn run(
+        &mut self,
+        kernel: &Kernel,
+        shape: Shape,
+        parameters: &[u8],
+        footprint: Option<&mut Vec<Run>>,
+    ) -> Result<Statistics, Error> {
         self.check_launch(kernel, shape, parameters)?;
         let request = run::Request {
             card: &self.card,
@@ -130,7 +178,7 @@ impl Device {
             shape,
             parameters,
         };
-        request.run(&mut self.memory, &mut self.output)
+        request.run(&mut self.memory, &mut self.output, footprint)
     }
 
     /// Says why [`Device::launch`] would refuse this kernel, shape or parameters, and runs nothing.

@@ -18,6 +18,9 @@ pub enum Fault {
     Unwritten,
     /// Two accesses to the same bytes, one a write, that nothing orders.
     Race,
+    /// Two queued operations that use the same bytes, one to write or free them, with no wait
+    /// between them.
+    StreamRace,
     /// A block barrier that the threads do not agree on.
     Barrier,
     /// A warp operation whose mask does not fit the lanes that run it.
@@ -48,6 +51,7 @@ impl Fault {
             Self::WrongSpace => "wrong-space",
             Self::Unwritten => "unwritten",
             Self::Race => "race",
+            Self::StreamRace => "stream-race",
             Self::Barrier => "barrier",
             Self::WarpMask => "warp-mask",
             Self::Deadlock => "deadlock",
@@ -73,19 +77,22 @@ pub struct Source {
     pub column: u32,
 }
 
-/// One thread at one instruction.
+/// One thread at one instruction, or one side of a [`Fault::StreamRace`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Site {
     /// What the thread did there, such as `read` or `waits`.
     pub action: String,
+    /// For a race between streams, what was queued and where, such as `a copy on stream 2`. The
+    /// block and the thread are then zero.
+    pub operation: Option<String>,
     /// The block's index in the grid.
     pub block: [u32; 3],
     /// The thread's index in its block.
     pub thread: [u32; 3],
     /// The user's line, if the module has line information.
     pub source: Option<Source>,
-    /// The instruction's line in the PTX text.
+    /// The instruction's line in the PTX text, or 0 if there is no one instruction.
     pub ptx_line: u32,
 }
 
@@ -95,7 +102,7 @@ pub struct Site {
 pub struct Finding {
     /// The kind of mistake.
     pub fault: Fault,
-    /// The kernel's name.
+    /// The kernel's name. It is empty for a race between streams in which neither side is a kernel.
     pub kernel: String,
     /// What happened, in one line.
     pub message: String,
@@ -111,22 +118,26 @@ pub struct Finding {
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.source {
-            Some(at) if at.column == 0 => write!(f, "{}:{}", at.file, at.line)?,
-            Some(at) => write!(f, "{}:{}:{}", at.file, at.line, at.column)?,
-            None => write!(f, "PTX line {}", self.ptx_line)?,
+            Some(at) if at.column == 0 => write!(f, "{}:{}: ", at.file, at.line)?,
+            Some(at) => write!(f, "{}:{}:{}: ", at.file, at.line, at.column)?,
+            None if self.ptx_line == 0 && self.operation.is_some() => {}
+            None => write!(f, "PTX line {}: ", self.ptx_line)?,
+        }
+        if let Some(operation) = &self.operation {
+            return write!(f, "{operation} {}", self.action);
         }
         let ([x, y, z], [i, j, k]) = (self.block, self.thread);
         let action = &self.action;
-        write!(
-            f,
-            ": block ({x}, {y}, {z}), thread ({i}, {j}, {k}) {action}"
-        )
+        write!(f, "block ({x}, {y}, {z}), thread ({i}, {j}, {k}) {action}")
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "in kernel `{}`: {}", self.kernel, self.message)?;
+        match self.fault {
+            Fault::StreamRace => write!(f, "between streams: {}", self.message)?,
+            _ => write!(f, "in kernel `{}`: {}", self.kernel, self.message)?,
+        }
         for site in [&self.site].into_iter().chain(&self.other) {
             write!(f, "\n  --> {site}")?;
         }

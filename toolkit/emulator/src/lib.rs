@@ -37,7 +37,7 @@
 //!
 //! Inside, `load` turns a module's tree into a `program`, and `run` executes that, a warp at a
 //! time, on `registers` and `memory`. `alu` has the instructions that touch only registers, and
-//! `check` finds races and never-written values.
+//! `check` finds races, within a launch and between streams, and never-written values.
 
 mod alu;
 mod card;
@@ -54,6 +54,7 @@ mod registers;
 mod run;
 
 pub use card::Card;
+pub use check::streams::{Clock, Operation, Stream, Use};
 pub use device::Device;
 pub use error::Error;
 pub use finding::{Fault, Finding, Site, Source};

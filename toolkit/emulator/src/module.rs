@@ -55,6 +55,11 @@ impl Kernel {
     pub fn resources(&self) -> Resources {
         self.entry.resources
     }
+
+    /// Whether it can order its accesses with those of other grids.
+    pub(crate) fn synchronises(&self) -> bool {
+        self.entry.reach == Reach::Grid
+    }
 }
 
 /// What a kernel needs, with the functions that it can call.

@@ -9,6 +9,9 @@ pub struct Options {
     /// Whether to look for races, never-written memory, and misused barriers and warp masks.
     /// Bad addresses, deadlock and the step limit are found either way. On by default.
     pub checks: bool,
+    /// Whether work may be queued on several streams. If not, which is the default, only the first
+    /// four pages that a launch uses of each allocation are checked against later streams.
+    pub concurrent: bool,
     /// Chooses the schedule. With 0, the default, blocks, warps and lanes go in order.
     pub seed: u64,
     /// The most instructions that the warps of one block may run, all told.
@@ -29,6 +32,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             checks: true,
+            concurrent: false,
             seed: 0,
             step_limit: 500_000_000,
             workers: None,

@@ -3,7 +3,7 @@
 //! A handle is a tag, its context's number and a serial number, of 8, 24 and 32 bits. It is never
 //! followed as a pointer, so a stale or invented one gives an error.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -12,11 +12,12 @@ use super::device::Emulated;
 use super::event::Event;
 use super::function::Function;
 use super::graph::Graph;
-use super::memory::HostBlock;
+use super::memory::{HostBlock, Pool};
 use super::module::Module;
+use super::order::Order;
 use super::setting::Settings;
 use super::stream::Stream;
-use super::{Finding, Result, current, launch, lock};
+use super::{Finding, Result, arrival, current, launch, lock};
 use crate::Code;
 use crate::argument::{Address, Device, Handle};
 
@@ -37,12 +38,13 @@ pub(super) struct State {
     pub modules: BTreeMap<Handle, Module>,
     pub functions: BTreeMap<Handle, Function>,
     pub streams: BTreeMap<Handle, Stream>,
+    pub order: Order,
     pub events: BTreeMap<Handle, Event>,
     pub captures: BTreeMap<Handle, Capture>,
     pub graphs: BTreeMap<Handle, Graph>,
     pub executables: BTreeMap<Handle, Arc<Graph>>,
     /// What `cuMemFree` may free: the device's allocations, but not modules' variables.
-    pub allocations: BTreeSet<Address>,
+    pub allocations: BTreeMap<Address, Pool>,
     pub host_blocks: BTreeMap<Address, HostBlock>,
 }
 
@@ -52,6 +54,13 @@ impl State {
         static SERIAL: AtomicU32 = AtomicU32::new(1);
         // Always odd, and so never the context's own.
         Handle(self.handle.0 | SERIAL.fetch_add(2, Ordering::Relaxed) as usize)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.finish_all();
+        arrival::deliver_in(self.handle);
     }
 }
 
@@ -81,11 +90,12 @@ pub(super) fn create(handle: Handle, device: &Emulated, flags: u32) {
         modules: BTreeMap::new(),
         functions: BTreeMap::new(),
         streams: BTreeMap::new(),
+        order: Order::new(),
         events: BTreeMap::new(),
         captures: BTreeMap::new(),
         graphs: BTreeMap::new(),
         executables: BTreeMap::new(),
-        allocations: BTreeSet::new(),
+        allocations: BTreeMap::new(),
         host_blocks: BTreeMap::new(),
     });
     let device = device.id;

@@ -3,11 +3,15 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
+use warpsmith_emulator::Use;
+
 use super::context::with_owner;
 use super::memory::code_of;
+use super::order::Turn;
 use super::place::{Place, Rows};
+use super::stream::with_stream;
 use super::work::{LEGACY, Work};
-use super::{Result, require, stream, unsupported};
+use super::{Result, arrival, current, order, require, stream, unsupported};
 use crate::Code;
 use crate::argument::{Address, Handle};
 
@@ -28,7 +32,7 @@ impl Transfer {
     /// # Safety
     ///
     /// An end in pageable memory is valid, and no other thread frees either meanwhile.
-    pub unsafe fn run(&self) -> Result {
+    pub unsafe fn run(&self, turn: Turn) -> Result {
         let ((to, target), (from, source)) = (self.to, self.from);
         // A graph can outlive the pinned memory that it captured.
         for (rows, place) in [self.to, self.from] {
@@ -36,10 +40,41 @@ impl Transfer {
                 Place::device(rows)?;
             }
         }
-        to.ranges().zip(from.ranges()).try_for_each(|(at, row)| {
-            // SAFETY: the caller's promise.
-            unsafe { move_bytes((at.start, target), (row.start, source), to.width) }
-        })
+        if !(turn.uses(self.from, Use::Read)? && turn.uses(self.to, Use::Write)?) {
+            return Ok(());
+        }
+        let copy = |to: Rows, target| {
+            to.ranges().zip(from.ranges()).try_for_each(|(at, row)| {
+                // SAFETY: the caller's promise, or `to` is the buffer below.
+                unsafe { move_bytes((at.start, target), (row.start, source), to.width) }
+            })
+        };
+        let size = to.width * to.height;
+        if let (Place::Pinned(context), Place::Device(_)) = (target, source)
+            && arrival::has_room(size)
+            && with_owner(context, |state| Ok(state.engine.options.checks))?
+        {
+            let mut bytes = vec![0_u8; size];
+            let start = address_of(bytes.as_mut_ptr().cast());
+            copy(
+                Rows::new(start, to.width, to.height, to.width)?,
+                Place::Pageable,
+            )?;
+            // SAFETY: it is pinned, and freeing it delivers what is held.
+            unsafe { arrival::hold(turn.operation, context, to, bytes) };
+            return Ok(());
+        }
+        copy(to, target)
+    }
+
+    /// Whether the driver finishes it before the call returns. A copy from pageable memory to the
+    /// device has by then only been staged.
+    fn is_synchronous(&self, is_queued: bool) -> bool {
+        match (self.to.1, self.from.1) {
+            (Place::Pageable, _) | (Place::Pinned(_), Place::Pageable | Place::Pinned(_)) => true,
+            (Place::Device(_), Place::Device(_) | Place::Pageable) => false,
+            _ => !is_queued,
+        }
     }
 
     /// Whether a graph's update may make this change. Only a copy of one row can change its size.
@@ -106,8 +141,23 @@ fn address_of(pointer: *const c_void) -> Address {
 unsafe fn submit(ends: [(Rows, Locate); 2], stream: Option<Handle>) -> Result {
     let [to, from] = ends.map(|(rows, locate)| locate(rows).map(|place| (rows, place)));
     let (to, from) = (to?, from?);
+    let transfer = Transfer { to, from };
+    let mut waits = transfer.is_synchronous(stream.is_some());
+    if stream.is_none() {
+        // It takes its turn in the default stream of every context whose memory it names.
+        let (own, holders) = (current::handle()?, [to.1, from.1].map(Place::context));
+        for other in holders.into_iter().flatten().filter(|&other| other != own) {
+            order::finish(&with_owner(other, |state| Ok(state.clock(LEGACY)))?);
+            waits = true;
+        }
+    }
+    let stream = stream.unwrap_or(LEGACY);
     // SAFETY: the caller's promise.
-    unsafe { Work::Copy(Transfer { to, from }).submit(stream.unwrap_or(LEGACY)) }
+    unsafe { Work::Copy(transfer).submit(stream) }?;
+    if waits && with_stream(stream, |state| state.capturing(stream))?.is_none() {
+        stream::wait(stream)?;
+    }
+    Ok(())
 }
 
 /// # Safety

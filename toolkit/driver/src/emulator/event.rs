@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
+use warpsmith_emulator::Clock;
+
 use super::capture::Position;
 use super::context::{with_current, with_owner};
 use super::stream::{self, with_stream};
-use super::{Result, require, unsupported};
+use super::{Result, order, require, unsupported};
 use crate::Code;
 use crate::argument::{Handle, Out};
 
@@ -22,7 +24,7 @@ pub(super) struct Event {
 #[derive(Clone)]
 enum Record {
     Never,
-    At(Instant),
+    At(Instant, Clock),
     Captured(Position),
 }
 
@@ -70,7 +72,7 @@ pub(crate) fn record(event: Handle, stream: Handle) -> Result {
     with_stream(stream, |state| {
         let record = match state.capturing(stream)? {
             Some(position) => Record::Captured(position),
-            None => Record::At(Instant::now()),
+            None => Record::At(Instant::now(), state.clock(stream)),
         };
         let event = state.events.get_mut(&event).ok_or(Code::INVALID_HANDLE)?;
         event.record = record;
@@ -79,7 +81,10 @@ pub(crate) fn record(event: Handle, stream: Handle) -> Result {
 }
 
 pub(crate) fn wait(event: Handle) -> Result {
-    find_real(event).map(drop)
+    if let Record::At(_, clock) = find_real(event)?.record {
+        order::finish(&clock);
+    }
+    Ok(())
 }
 
 pub(crate) fn await_in(stream: Handle, event: Handle, flags: u32) -> Result {
@@ -94,8 +99,12 @@ pub(crate) fn await_in(stream: Handle, event: Handle, flags: u32) -> Result {
             _ => return Err(Code::INVALID_VALUE),
         }
         match (record, position) {
-            (Record::Never, _) | (Record::At(_), None) => Ok(()),
-            (Record::At(_), Some(at)) => Err(state.spoil(&at, Code::STREAM_CAPTURE_ISOLATION)),
+            (Record::Never, _) => Ok(()),
+            (Record::At(_, clock), None) => {
+                state.advance(stream, |own| own.clock.join(&clock));
+                Ok(())
+            }
+            (Record::At(..), Some(at)) => Err(state.spoil(&at, Code::STREAM_CAPTURE_ISOLATION)),
             (Record::Captured(at), _) => state.join_capture(stream, &at),
         }
     })
@@ -105,7 +114,11 @@ pub(crate) fn elapsed(milliseconds: Out<f32>, start: Handle, end: Handle) -> Res
     let time = |event| {
         let Event { timed, record } = find_real(event)?;
         match record {
-            Record::At(time) if timed => Ok(time),
+            // A card gives a time only for an event that has happened.
+            Record::At(time, clock) if timed => {
+                order::finish(&clock);
+                Ok(time)
+            }
             _ => Err(Code::INVALID_HANDLE),
         }
     };

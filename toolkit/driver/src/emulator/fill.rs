@@ -1,8 +1,11 @@
 //! Fills. A name that ends in `_in` is the form that takes a stream.
 
+use warpsmith_emulator::Use;
+
 use super::context::with_owner;
 use super::memory::code_of;
-use super::place::{Rows, holder};
+use super::order::Turn;
+use super::place::{Place, Rows};
 use super::work::{LEGACY, Work};
 use super::{Result, require, stream};
 use crate::Code;
@@ -11,19 +14,22 @@ use crate::argument::{Address, Handle};
 #[derive(Clone)]
 pub(super) struct Fill {
     to: Rows,
-    /// The context that holds it.
-    context: Handle,
+    place: Place,
     value: u32,
     /// How many of the value's bytes repeat.
     size: usize,
 }
 
 impl Fill {
-    pub fn run(&self) -> Result {
+    pub fn run(&self, turn: &Turn) -> Result {
+        if !turn.uses((self.to, self.place), Use::Write)? {
+            return Ok(());
+        }
+        let (to, context) = (self.to.merged(), self.place.context());
         let pattern = &self.value.to_le_bytes()[..self.size];
-        let count = (self.to.width / self.size) as u64;
-        with_owner(self.context, |state| {
-            (self.to.ranges())
+        let count = (to.width / self.size) as u64;
+        with_owner(context.ok_or(Code::INVALID_VALUE)?, |state| {
+            (to.ranges())
                 .try_for_each(|row| state.engine.fill(row.start, pattern, count))
                 .map_err(code_of)
         })
@@ -34,12 +40,17 @@ impl Fill {
         let form = |Self { to, size, .. }: &Self| {
             (to.height > 1).then_some((to.width, to.height, to.pitch, *size))
         };
-        self.context == new.context && form(self) == form(new)
+        self.place.context() == new.place.context() && form(self) == form(new)
     }
 }
 
 pub(crate) fn fill<T: Into<u32>>(to: Address, value: T, count: usize) -> Result {
-    fill_in(to, value, count, LEGACY)
+    fill_in(to, value, count, LEGACY)?;
+    // Only a fill of pinned memory has finished when its call returns.
+    match Rows::new(to, 1, 1, 1).and_then(Place::device) {
+        Ok(Place::Pinned(_)) if count > 0 => stream::wait(LEGACY),
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn fill_in<T: Into<u32>>(to: Address, value: T, count: usize, stream: Handle) -> Result {
@@ -64,7 +75,7 @@ pub(crate) fn rows_in<T: Into<u32>>(
     require(start.is_multiple_of(size as u64))?;
     let fill = Fill {
         to,
-        context: holder(start, to.span())?,
+        place: Place::device(to)?,
         value: value.into(),
         size,
     };

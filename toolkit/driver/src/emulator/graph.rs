@@ -75,7 +75,8 @@ pub(crate) unsafe fn launch(executable: Handle, stream: Handle) -> Result {
     })?;
     with_stream(stream, |state| state.outside_capture(stream))?;
     // SAFETY: the caller's promise.
-    let outcome = (nodes.iter()).try_for_each(|node| unsafe { node.work.run(stream) });
+    let outcome =
+        (nodes.iter()).try_for_each(|node| unsafe { node.work.run(stream, " of a graph") });
     // As with a launch, a kernel's fault is for the next call to report.
     match with_stream(stream, |_| Ok(())) {
         Ok(()) => outcome,

@@ -7,9 +7,10 @@ use std::{ptr, slice};
 use warpsmith_emulator::{Error, Kernel, Shape};
 
 use super::context::{owner, with_owner};
+use super::order::Turn;
 use super::stream::with_stream;
 use super::work::Work;
-use super::{Fault, Result, require, say};
+use super::{Fault, Result, arrival, require, say};
 use crate::Code;
 use crate::argument::Handle;
 
@@ -41,9 +42,21 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    pub fn run(&self, _stream: Handle) -> Result {
+    pub fn name(&self) -> &str {
+        self.kernel.name()
+    }
+
+    pub fn run(&self, turn: &Turn) -> Result {
+        arrival::deliver_in(self.context);
         let (output, report) = with_owner(self.context, |state| {
-            match (state.engine).launch(&self.kernel, self.shape, &self.parameters) {
+            state.engine.options.concurrent = state.is_concurrent();
+            let Self {
+                kernel,
+                shape,
+                parameters,
+                ..
+            } = self;
+            match (state.engine).launch_as(&turn.operation, kernel, *shape, parameters) {
                 Ok(_) => {}
                 // A card's launch returns before its kernel can fault, so the next call reports it.
                 Err(Error::Finding(finding)) => state.finding = Some(*finding),

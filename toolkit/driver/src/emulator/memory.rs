@@ -4,17 +4,25 @@ use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use warpsmith_emulator::Error;
+use warpsmith_emulator::{Error, Use};
 
 use super::context::{self, State, holder, with_current, with_owner};
+use super::order::Turn;
 use super::stream::{self, with_stream};
-use super::{Result, device, require, unsupported};
+use super::{Result, arrival, device, require, unsupported};
 use crate::Code;
 use crate::argument::{Address, Device, Handle, Out};
 
 /// Rows of pitched memory start at multiples of this.
 pub(super) const PITCH: usize = 512;
 const ALIGN: usize = 256;
+
+/// Where an allocation of the device's came from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pool {
+    Plain,
+    StreamOrdered,
+}
 
 /// Host memory that kernels can reach too.
 ///
@@ -38,9 +46,9 @@ impl State {
         (end <= block.bytes as u64).then_some(block)
     }
 
-    fn allocate(&mut self, bytes: usize) -> Result<Address> {
+    fn allocate(&mut self, bytes: usize, pool: Pool) -> Result<Address> {
         let address = self.engine.allocate(bytes as u64).map_err(code_of)?;
-        self.allocations.insert(address);
+        self.allocations.insert(address, pool);
         Ok(address)
     }
 
@@ -88,7 +96,7 @@ pub(crate) fn allocate(address: Out<Address>, bytes: usize) -> Result {
     with_current(|state| {
         state.outside_strict_captures()?;
         require(bytes > 0)?;
-        address.set_with(|| state.allocate(bytes))
+        address.set_with(|| state.allocate(bytes, Pool::Plain))
     })
 }
 
@@ -102,9 +110,16 @@ fn check_uncaptured(stream: Handle, function: &str) -> Result {
 
 pub(crate) fn allocate_in(address: Out<Address>, bytes: usize, stream: Handle) -> Result {
     check_uncaptured(stream, "cuMemAllocAsync")?;
-    with_stream(stream, |state| match bytes {
-        0 => address.set(0),
-        _ => address.set_with(|| state.allocate(bytes)),
+    if bytes == 0 {
+        return address.set(0);
+    }
+    address.set_with(|| {
+        let (start, context) = with_stream(stream, |state| {
+            Ok((state.allocate(bytes, Pool::StreamOrdered)?, state.handle))
+        })?;
+        let turn = Turn::begin(stream, "an allocation".into())?;
+        turn.uses_in(context, Some(start..start + bytes as u64), Use::Allocate)?;
+        Ok(start)
     })
 }
 
@@ -122,7 +137,7 @@ pub(crate) fn pitched(
             .checked_next_multiple_of(PITCH)
             .ok_or(Code::OUT_OF_MEMORY)?;
         pitch.set(row)?;
-        address.set_with(|| state.allocate(row.saturating_mul(height)))
+        address.set_with(|| state.allocate(row.saturating_mul(height), Pool::Plain))
     })
 }
 
@@ -149,34 +164,55 @@ pub(crate) fn managed(address: Out<Address>, bytes: usize, flags: u32) -> Result
 
 pub(crate) fn free(address: Address) -> Result {
     with_current(State::outside_strict_captures)?;
-    release(address, |state| {
+    if address == 0 {
+        return Ok(());
+    }
+    let context = holder(|state| {
         let block = state.host_blocks.get(&address);
-        state.allocations.contains(&address) || block.is_some_and(|block| block.managed)
-    })
+        state.allocations.contains_key(&address) || block.is_some_and(|block| block.managed)
+    })?;
+    with_owner(context, |state| {
+        // The driver waits for the device first, unless the memory is stream-ordered.
+        if state.allocations.get(&address) != Some(&Pool::StreamOrdered) {
+            state.finish_all();
+        }
+        Ok(())
+    })?;
+    release(address, context, &Turn::on_host(context, "cuMemFree"))?;
+    with_owner(context, |_| Ok(()))
 }
 
 pub(crate) fn free_in(address: Address, stream: Handle) -> Result {
     check_uncaptured(stream, "cuMemFreeAsync")?;
-    release(address, |state| state.allocations.contains(&address))
+    if address == 0 {
+        return Ok(());
+    }
+    let context = holder(|state| state.allocations.contains_key(&address))?;
+    release(address, context, &Turn::begin(stream, "a free".into())?)
 }
 
 pub(crate) fn free_pinned(host: *mut c_void) -> Result {
     with_current(State::outside_strict_captures)?;
     let address = host.addr() as Address;
-    release(address, |state| {
-        state
-            .host_blocks
-            .get(&address)
-            .is_some_and(|block| !block.managed)
-    })
+    if address == 0 {
+        return Ok(());
+    }
+    let context = holder(|state| {
+        let block = state.host_blocks.get(&address);
+        block.is_some_and(|block| !block.managed)
+    })?;
+    release(address, context, &Turn::on_host(context, "cuMemFreeHost"))?;
+    with_owner(context, |_| Ok(()))
 }
 
-/// Frees `address` in the context for which `owns` is true.
-fn release(address: Address, owns: impl Fn(&State) -> bool) -> Result {
-    if address == 0 {
-        return context::check();
+/// Frees the allocation of `context` that starts at `address`, unless that is a finding.
+fn release(address: Address, context: Handle, turn: &Turn) -> Result {
+    let bytes = with_owner(context, |state| Ok(state.engine.allocation(address)))?;
+    if !turn.uses_in(context, bytes.clone(), Use::Free)? {
+        return Ok(());
     }
-    with_owner(holder(owns)?, |state| {
+    bytes.into_iter().for_each(arrival::deliver_within);
+    with_owner(context, |state| {
         state.engine.free(address).map_err(code_of)?;
         state.allocations.remove(&address);
         if let Some(block) = state.host_blocks.remove(&address) {

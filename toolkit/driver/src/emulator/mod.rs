@@ -1,7 +1,8 @@
 //! The emulator: its findings, and private devices for tests.
 //!
-//! Work runs at once, inside the call that queues it. As on a card, a launch succeeds even if its
-//! kernel faults, and every later call in the context then fails. [`finding`] says why.
+//! Work runs at once, inside the call that queues it, and is checked against the other streams'.
+//! As on a card, a launch succeeds even if its kernel faults, and every later call in the context
+//! then fails. [`finding`] says why.
 //!
 //! ```
 //! use cust::prelude::*;
@@ -21,8 +22,10 @@
 //! ```
 
 // What the back end keeps.
+mod arrival;
 mod context;
 mod options;
+mod order;
 mod place;
 mod visible;
 mod work;

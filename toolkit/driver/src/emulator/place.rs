@@ -35,6 +35,20 @@ impl Rows {
         (self.height - 1) * self.pitch + self.width
     }
 
+    /// The same bytes, as one row if there are no gaps.
+    pub fn merged(self) -> Self {
+        let (width, height, pitch) = (self.span(), 1, self.span());
+        match self.pitch == self.width {
+            true => Self {
+                width,
+                height,
+                pitch,
+                ..self
+            },
+            false => self,
+        }
+    }
+
     pub fn ranges(self) -> impl Iterator<Item = Range<Address>> {
         let starts = (0..self.height).map(move |row| self.start + (row * self.pitch) as u64);
         starts.map(move |start| start..start + self.width as u64)
@@ -51,7 +65,7 @@ pub(super) enum Place {
 }
 
 /// The context in which one allocation holds all of these bytes.
-pub(super) fn holder(address: Address, bytes: usize) -> Result<Handle> {
+fn holder(address: Address, bytes: usize) -> Result<Handle> {
     context::holder(|state| {
         let allocation = state.engine.allocation(address);
         allocation.is_some_and(|allocation| bytes as u64 <= allocation.end - address)
@@ -59,6 +73,13 @@ pub(super) fn holder(address: Address, bytes: usize) -> Result<Handle> {
 }
 
 impl Place {
+    pub fn context(self) -> Option<Handle> {
+        match self {
+            Self::Pageable => None,
+            Self::Pinned(context) | Self::Managed(context) | Self::Device(context) => Some(context),
+        }
+    }
+
     /// The place of what the caller says is the device's memory.
     pub fn device(rows: Rows) -> Result<Self> {
         let context = holder(rows.start, rows.span())?;

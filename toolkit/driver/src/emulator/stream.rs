@@ -1,4 +1,4 @@
-//! Streams. Work runs inside the call that queues it, so a stream is always idle.
+//! Streams. Work runs inside the call that queues it, so a wait only notes what it has waited for.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -7,7 +7,7 @@ use std::ptr;
 use super::capture::Position;
 use super::context::{self, State, with_current, with_owner};
 use super::work::Work;
-use super::{Result, require};
+use super::{Result, order, require};
 use crate::Code;
 use crate::argument::{Handle, HostFn, Out};
 
@@ -17,12 +17,12 @@ const GREATEST_PRIORITY: i32 = -5;
 
 thread_local!(static IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
 
-#[derive(Clone, Default)]
 pub(super) struct Stream {
     flags: u32,
     priority: i32,
     /// Where it is in its capture, if it has one.
     pub position: Option<Position>,
+    pub order: warpsmith_emulator::Stream,
 }
 
 impl Stream {
@@ -46,9 +46,11 @@ pub(super) fn with_stream<T>(
     })
 }
 
-fn describe(stream: Handle) -> Result<Stream> {
+/// Its flags and its priority.
+fn describe(stream: Handle) -> Result<(u32, i32)> {
     with_stream(stream, |state| {
-        Ok(state.streams.get(&stream).cloned().unwrap_or_default())
+        let own = state.streams.get(&stream);
+        Ok(own.map_or((0, 0), |own| (own.flags, own.priority)))
     })
 }
 
@@ -62,7 +64,8 @@ pub(crate) fn create(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
                 Stream {
                     flags,
                     priority,
-                    ..Stream::default()
+                    position: None,
+                    order: state.order.new_stream(),
                 },
             );
             Ok(handle)
@@ -82,11 +85,11 @@ pub(crate) fn destroy(stream: Handle) -> Result {
 }
 
 pub(crate) fn flags(stream: Handle, flags: Out<u32>) -> Result {
-    flags.set(describe(stream)?.flags)
+    flags.set(describe(stream)?.0)
 }
 
 pub(crate) fn priority(stream: Handle, priority: Out<i32>) -> Result {
-    priority.set(describe(stream)?.priority)
+    priority.set(describe(stream)?.1)
 }
 
 pub(crate) fn priorities(least: Out<i32>, greatest: Out<i32>) -> Result {
@@ -102,11 +105,15 @@ pub(super) fn check(stream: Handle) -> Result {
 }
 
 pub(crate) fn wait(stream: Handle) -> Result {
-    with_stream(stream, |state| state.outside_capture(stream))
+    with_stream(stream, |state| {
+        state.outside_capture(stream)?;
+        order::finish(&state.clock(stream));
+        Ok(())
+    })
 }
 
 pub(crate) fn wait_for_all() -> Result {
-    with_current(State::outside_all_captures)
+    with_current(|state| state.outside_all_captures().map(|()| state.finish_all()))
 }
 
 /// # Safety
@@ -127,6 +134,7 @@ pub(super) unsafe fn run_callback(
     callback: unsafe extern "C" fn(*mut c_void),
     data: usize,
 ) -> Result {
+    // It can tell any thread that the work before it has finished.
     wait(stream)?;
     IN_CALLBACK.set(true);
     // SAFETY: the caller's promise.

@@ -1,4 +1,5 @@
 //! The checks that need a history.
 
 pub(crate) mod race;
+pub(crate) mod streams;
 pub(crate) mod unwritten;

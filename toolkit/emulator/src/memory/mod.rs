@@ -114,6 +114,12 @@ impl Memory {
         (address - allocation.start < allocation.len).then_some(allocation)
     }
 
+    /// The last of the host's allocations and the modules' variables that has any of `bytes`.
+    pub(crate) fn touching(&self, bytes: Range<u64>) -> Option<&Allocation> {
+        let (_, allocation) = self.table.range(..bytes.end).next_back()?;
+        (allocation.range().end > bytes.start).then_some(allocation)
+    }
+
     /// What a kernel finds at `address`, the heap included.
     #[inline]
     pub(crate) fn find(&self, address: u64) -> Option<Cow<'_, Arc<Allocation>>> {

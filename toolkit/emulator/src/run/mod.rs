@@ -8,6 +8,7 @@ mod barrier;
 mod block;
 mod call;
 mod collective;
+mod footprint;
 mod interpret;
 mod locate;
 mod marks;
@@ -25,7 +26,9 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+pub(crate) use self::report::describe;
 use crate::check::race::Detector;
+use crate::check::streams::Run;
 use crate::memory::address::TAG_SHIFT;
 use crate::memory::{Journal, Kind, Memory};
 use crate::module::Entry;
@@ -76,11 +79,13 @@ pub(crate) struct Launch<'a> {
 }
 
 impl Request<'_> {
-    /// Runs a launch that has passed [`Request::check`].
+    /// Runs a launch that has passed [`Request::check`], and puts the memory that it used in
+    /// `footprint`, if there is one.
     pub(crate) fn run(
         &self,
         memory: &mut Memory,
         output: &mut VecDeque<u8>,
+        footprint: Option<&mut Vec<Run>>,
     ) -> Result<Statistics, Error> {
         let (wanted, free) = (self.stack_memory(), memory.available());
         if wanted > free {
@@ -126,6 +131,9 @@ impl Request<'_> {
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
         keep_last(output, printed.make_contiguous(), self.options.print_bytes);
+        if let Some(footprint) = footprint.filter(|_| outcome.is_ok()) {
+            *footprint = launch.footprint();
+        }
         drop(launch);
         if workspace != 0 {
             memory.free(workspace, |_| true)?;

@@ -9,8 +9,8 @@ use super::warp::Warp;
 use crate::check::race::{self, Party, Race, Scope};
 use crate::check::unwritten::mark;
 use crate::memory::address::{CONST_TAG_SHIFT, PARAMETERS, Space, TAG_SHIFT, untagged};
-use crate::memory::{Allocation, Kind};
-use crate::program::{Pc, frame_tag};
+use crate::memory::{Allocation, Kind, Memory};
+use crate::program::{Pc, Program, frame_tag};
 use crate::{Fault, Finding, Site, Source};
 
 /// Something with bounds, for an address to be described against.
@@ -45,23 +45,38 @@ impl Object {
     }
 }
 
+/// Where a global address is, in a report's words.
+pub(crate) fn describe(memory: &Memory, address: u64) -> String {
+    let found = memory.nearest(address);
+    found.map_or("in memory".into(), |found| Object::of(&found).at(address))
+}
+
+impl Program {
+    /// A step's place in the user's source, and its line of PTX.
+    pub(crate) fn position(&self, pc: Pc) -> (Option<Source>, u32) {
+        let note = &self.notes[pc as usize];
+        let source = note.source.and_then(|(file, line, column)| {
+            let file = self.files.get(&file)?.clone();
+            Some(Source { file, line, column })
+        });
+        (source, note.line)
+    }
+}
+
 fn bytes(count: u64) -> String {
     format!("{count} byte{}", if count == 1 { "" } else { "s" })
 }
 
 impl Launch<'_> {
     pub(super) fn site(&self, block: u64, thread: u32, pc: Pc, action: &str) -> Site {
-        let note = &self.program.notes[pc as usize];
-        let source = note.source.and_then(|(file, line, column)| {
-            let file = self.program.files.get(&file)?.clone();
-            Some(Source { file, line, column })
-        });
+        let (source, ptx_line) = self.program.position(pc);
         Site {
             action: action.into(),
+            operation: None,
             block: self.block_index(block),
             thread: self.thread_index(thread),
             source,
-            ptx_line: note.line,
+            ptx_line,
         }
     }
 

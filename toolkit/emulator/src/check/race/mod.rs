@@ -1,7 +1,7 @@
 //! The race detector: happens-before under the PTX memory model, which `docs/checks.md` sets out.
 //!
 //! The interpreter makes one [`Detector`] for a launch and one [`BlockDetector`] for each block,
-//! and drops each at its end. Nothing outlives a launch, since its boundaries order everything.
+//! and drops each at its end. Only a footprint outlives a launch, for the check between streams.
 //!
 //! Each access leaves a [`stamp`] in the shadow [`page`] of its location, and is checked against
 //! that location's [`history`]. A block's [`timeline`] says which stamps each of its threads comes
@@ -31,6 +31,8 @@ use seals::Seals;
 use stamp::{Kind, MOST_BLOCKS, Stamp};
 use table::PageTable;
 use timeline::Timeline;
+
+use super::streams::Use;
 
 /// The locations of global memory, and of each block's shared memory, that may at one time hold a
 /// long history or a released clock.
@@ -77,6 +79,31 @@ impl Detector {
             patience: PATIENCE,
             token: Token::default(),
         }
+    }
+
+    /// Tells `visit`, in order of address, how each location of the `wanted` pages has been used,
+    /// and by which step.
+    pub fn footprint(
+        &self,
+        mut wanted: impl FnMut(Range<u64>) -> bool,
+        mut visit: impl FnMut(Range<u64>, Use, u32),
+    ) {
+        self.pages.each(&mut |number, page| {
+            let base = number * PAGE_BYTES;
+            if !wanted(base..base + PAGE_BYTES) {
+                return;
+            }
+            page.footprint().for_each(|(bytes, stamp)| {
+                let party = stamp.party();
+                let how = match (party.writes, party.scope.is_some()) {
+                    (false, false) => Use::Read,
+                    (true, false) => Use::Write,
+                    (false, true) => Use::AtomicRead,
+                    (true, true) => Use::AtomicWrite,
+                };
+                visit(base + bytes.start..base + bytes.end, how, party.site);
+            });
+        });
     }
 
     /// Forgets the accesses to global memory that the device heap is handing out again.

@@ -109,6 +109,26 @@ impl Page {
         }
     }
 
+    /// The bytes of each cell that has been used, with the access that conflicts with most.
+    pub fn footprint(&self) -> impl Iterator<Item = (Range<u64>, Stamp)> {
+        let shift = self.shift.unwrap_or(0);
+        (0..cells(self.shift)).filter_map(move |cell| {
+            let mut stamp = get(&self.writes, cell);
+            if stamp.is_none() {
+                let listed = self
+                    .extra(cell)
+                    .into_iter()
+                    .flat_map(|extra| &extra.history.0);
+                let all = (self.recent(cell).into_iter()).chain(listed.map(|entry| entry.stamp));
+                // An atomic on a pair of bytes may leave one of them alone.
+                let sure = all.filter(|stamp| !stamp.is_none() && !stamp.kind().is_on_pair());
+                stamp =
+                    sure.max_by_key(|stamp| (stamp.kind().writes(), !stamp.kind().is_strong()))?;
+            }
+            Some(((cell as u64) << shift..(cell as u64 + 1) << shift, stamp))
+        })
+    }
+
     /// A plain load. Says whether the block's other loads of the cell can go unchecked until its
     /// next barrier.
     #[inline(always)]
