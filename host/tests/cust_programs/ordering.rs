@@ -404,5 +404,5 @@ fn random_programs_agree_with_a_naive_model() {
         });
         races += u32::from(found.is_some());
     }
-    assert!((50..250).contains(&races), "{races}");
+    assert!((100..300).contains(&races), "{races}");
 }
