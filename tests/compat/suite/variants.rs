@@ -6,13 +6,13 @@ use warpsmith_host::{Code, Error, Gpu, Shape, args};
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/variants.ptx"));
 
-const PLAIN: [u32; 4] = [750, 0, 0, 496];
-const EXACT: [u32; 4] = [900, 1, 0, 496];
-const FAMILY: [u32; 4] = [1000, 0, 1, 496];
+const PLAIN: [u32; 5] = [750, 0, 0, 0, 496];
+const EXACT: [u32; 5] = [900, 1, 0, 1, 496];
+const FAMILY: [u32; 5] = [1000, 0, 1, 1, 496];
 
-fn what_runs(gpu: &Gpu) -> [u32; 4] {
+fn what_runs(gpu: &Gpu) -> [u32; 5] {
     let kernel = gpu.load(PTX).unwrap().kernel("architecture").unwrap();
-    let mut out = gpu.zeroed::<[u32; 4]>(1).unwrap();
+    let mut out = gpu.zeroed::<[u32; 5]>(1).unwrap();
     // SAFETY: one warp, and room for its answer.
     unsafe { kernel.launch(Shape::new(1, 32), args![&mut out]) }.unwrap();
     out.download().unwrap()[0]
@@ -53,7 +53,7 @@ fn plain_cust_gets_the_first() {
     let _context = cust::quick_init().unwrap();
     let module = Module::from_ptx(PTX, &[]).unwrap();
     let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
-    let out = [0u32; 4].as_slice().as_dbuf().unwrap();
+    let out = [0u32; 5].as_slice().as_dbuf().unwrap();
     // SAFETY: one warp, and room for its answer.
     unsafe { launch!(module.architecture<<<1, 32, 0, stream>>>(out.as_device_ptr())) }.unwrap();
     stream.synchronize().unwrap();

@@ -16,9 +16,14 @@ use crate::{CudaBuilder, CudaBuilderError, NvvmArch, files, outer, scripts};
 /// A variable that is set for everything that the nested cargo runs.
 pub(crate) const MARKER: &str = "__WARPSMITH_NESTED";
 
-/// Lints that the attributes given to every crate can trip. They are forced to be warnings, which
-/// a crate's `deny` cannot undo, and then not shown.
-const OUR_LINTS: [&str; 3] = ["unstable_features", "unused_attributes", "unused_features"];
+/// Lints that the attributes given to every crate can trip, or a gate written for an older nightly
+/// compiler. They are forced to be warnings, which a crate's `deny` cannot undo, and then not shown.
+const OUR_LINTS: [&str; 4] = [
+    "stable_features",
+    "unstable_features",
+    "unused_attributes",
+    "unused_features",
+];
 
 /// One package that is built from a folder, and so can be edited.
 pub(crate) struct LocalPackage {
@@ -75,9 +80,6 @@ struct Code {
 fn rustflags(arch: NvvmArch, sysroot: &Sysroot, linker: &Path) -> Result<Vec<String>> {
     let mut flags = [
         "-Cdebuginfo=line-directives-only",
-        // Kernel crates need not say these themselves.
-        "-Zcrate-attr=no_std",
-        "-Zcrate-attr=feature(asm_experimental_arch)",
         // The backend replaces functions by name, and so must find them not yet inlined.
         "-Zcross-crate-inline-threshold=never",
         "-Aexplicit_builtin_cfgs_in_flags",
@@ -86,8 +88,9 @@ fn rustflags(arch: NvvmArch, sysroot: &Sysroot, linker: &Path) -> Result<Vec<Str
     .to_vec();
     flags.extend(OUR_LINTS.map(|lint| format!("--force-warn={lint}")));
     flags.push(format!("--sysroot={}", files::utf8(&sysroot.path)?));
-    // Cargo does not look at the sysroot, but it rebuilds when a flag changes.
-    flags.push(format!("--check-cfg=cfg(sysroot_{})", sysroot.id));
+    // Cargo looks at neither the sysroot nor the wrapper, but it rebuilds when a flag changes.
+    let unseen = files::digest(&(&sysroot.id, scripts::WRAPPER));
+    flags.push(format!("--check-cfg=cfg(sysroot_{unseen})"));
     flags.push(format!("-Clinker={}", files::utf8(linker)?));
     let known: Vec<String> = NvvmArch::ALL
         .iter()

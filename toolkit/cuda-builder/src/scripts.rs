@@ -14,20 +14,7 @@ while [ $# -gt 0 ]; do
 done
 "#;
 
-/// Enabling a feature twice is an error, so a crate whose root names this one keeps its own.
-const WRAPPER: &str = r#"#!/bin/sh
-named=
-for arg; do
-    case $arg in *.rs) grep -qs '^[^/]*asm_experimental_arch' -- "$arg" && named=yes ;; esac
-done
-if [ "$named" ]; then
-    for arg; do
-        shift
-        [ "$arg" = '-Zcrate-attr=feature(asm_experimental_arch)' ] || set -- "$@" "$arg"
-    done
-fi
-exec "$@"
-"#;
+pub(crate) const WRAPPER: &str = include_str!("rustc-wrapper.sh");
 
 /// Writes the linker's stand-in to `dir`.
 pub(crate) fn linker(dir: &Path) -> Result<PathBuf> {

@@ -21,6 +21,7 @@
 //! | [`shared`] | Shared memory that is sized at launch |
 //! | [`atomic`] | Float atomics, and atomics of block, device or system scope |
 //! | [`float`] | Float functions |
+//! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
 //! | [`io`], [`mem`], [`misc`], [`ptr`] | Printing, the heap, the clock, and address spaces |
 //!
 //! The crate also compiles for the host, so that a kernel crate can share its types and
@@ -41,6 +42,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod atomic;
+pub mod cfg;
 pub mod collective;
 pub mod float;
 pub mod io;
@@ -57,6 +59,7 @@ pub mod __private;
 mod math;
 #[cfg(target_os = "cuda")]
 mod runtime;
+mod shared_array;
 mod unroll;
 
 pub use core::{assert_eq, assert_ne};
@@ -64,10 +67,18 @@ pub use core::{assert_eq, assert_ne};
 pub use std::{print, println};
 
 pub use float::{FloatExt, GpuFloat};
+pub use half;
 pub use half::{bf16, f16};
+#[cfg(feature = "vek")]
+pub use vek;
 pub use warpsmith_macros::{address_space, externally_visible, gpu_only, kernel};
 pub use warpsmith_types as types;
-pub use {glam, half};
+
+// `extern crate` changes what `glam` means in every module.
+#[cfg(not(feature = "glam-030"))]
+pub extern crate glam;
+#[cfg(feature = "glam-030")]
+pub extern crate glam_030 as glam;
 
 /// What most kernels need: `use cuda_std::prelude::*;`.
 pub mod prelude {

@@ -156,6 +156,35 @@ pub unsafe fn k(i: usize, to: *mut u32) {
 }
 
 #[test]
+fn a_mutable_local_static() {
+    let source = "
+#[cuda_std::address_space(local)]
+static mut COUNT: u32 = 0;
+#[cuda_std::kernel]
+pub unsafe fn k() {
+    unsafe { COUNT += 1 }; // here
+}";
+    let parts = ["COUNT", "in local memory", "use a variable in the kernel"];
+    refused("local", source, &parts);
+}
+
+#[test]
+fn what_the_attributes_and_the_gpu_do_not_have() {
+    let source = "
+#[cuda_std::address_space(texture)]
+static TABLE: u32 = 0;
+#[cuda_std::externally_visible]
+pub fn mangled() {}
+use std::vec::Vec; // here";
+    let parts = [
+        "expected `global`, `shared`, `constant` or `local`",
+        "needs `#[unsafe(no_mangle)]`",
+        "`std`",
+    ];
+    refused("unknown", source, &parts);
+}
+
+#[test]
 fn a_write_to_constant_memory() {
     let source = "
 #[cuda_std::address_space(constant)]

@@ -1,6 +1,6 @@
 //! The builder, on real projects that real cargo builds.
 //!
-//! The projects share one target folder, so that the builder and `cuda_std` are compiled once.
+//! The projects share the workspace's build folder, so that what they depend on is compiled once.
 //! They take their versions from the workspace's lock file, and so need nothing downloaded that
 //! the workspace does not.
 #![cfg(target_os = "linux")]
@@ -10,6 +10,7 @@ mod commands;
 mod crates;
 mod errors;
 mod layouts;
+mod migrated;
 mod options;
 mod project;
 mod rebuilds;

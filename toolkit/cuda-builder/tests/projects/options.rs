@@ -126,6 +126,15 @@ fn use_constant_memory_space() {
     );
     let too_large = Project::new("large-constant", &source(16 * 1024 + 1));
     assert_lacks(&ptx(constant(too_large.builder())), &[".const"]);
+
+    // Each of the two would fit alone.
+    let two = source(9000).replace("usize]", "usize] + MORE[*to as usize]");
+    let two = Project::new(
+        "two-constants",
+        &(two + "static MORE: [u32; 9000] = [9; 9000];"),
+    );
+    let error = constant(two.builder()).build().unwrap_err().to_string();
+    assert_has(&error, &["72000 bytes of constant memory", "64 KiB"]);
 }
 
 #[test]
@@ -195,6 +204,16 @@ fn extra_archs() {
         assert_value(&variant.ptx(), value);
     }
     assert_eq!(list(&project.path("out")), ["k.ll", "k.ptx", "k.sm_90a.ll"]);
+}
+
+#[test]
+fn every_setting_is_a_field_with_its_default() {
+    let b = CudaBuilder::new("kernels");
+    assert!(b.release && b.nvvm_opts && b.fma_contraction && b.override_libm);
+    assert!(!(b.ftz || b.fast_sqrt || b.fast_div || b.use_constant_memory_space));
+    assert!(b.generate_line_info && b.build_args.is_empty() && b.emit.is_none());
+    assert_eq!((b.arch, b.debug), (NvvmArch::Compute75, DebugInfo::None));
+    assert_eq!((b.ptx_file_copy_path, b.final_module_path), (None, None));
 }
 
 #[test]

@@ -13,6 +13,11 @@ pub enum WarpShuffleMode {
     Xor = 3,
 }
 
+/// Rust-CUDA exports this name, and nothing that takes or gives it.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct WarpShuffleResult(());
+
 /// A value that can move between lanes, bit for bit.
 pub trait WarpShuffleValue: Sized {
     /// Shuffles `value`, and says whether the source lane was in range.
