@@ -16,9 +16,11 @@ enum Task {
     /// Gathers the tests, benchmarks, demo and examples in `target/bundle`, for a machine with a
     /// card and no Rust
     Bundle,
-    /// Builds every kernel crate for four architectures, and assembles each with NVIDIA's `ptxas`
-    /// (from $PTXAS or the PATH)
+    /// Assembles every kernel for four architectures with NVIDIA's `ptxas` (from $PTXAS or the
+    /// PATH)
     Assemble,
+    /// Lists the workspace's kernel crates
+    KernelCrates,
     /// Measures a first build, a kernel edit against `nvcc` (from the PATH), and a build with no
     /// change
     BuildTimes {
@@ -32,6 +34,11 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bundle => bundle::run(),
         Task::Assemble => assemble::run(),
+        Task::KernelCrates => repo::metadata().map(|metadata| {
+            for package in repo::kernel_crates(&metadata) {
+                println!("{}", package.name);
+            }
+        }),
         Task::BuildTimes { release } => build_times::run(release),
     };
     match outcome {

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::{Metadata, MetadataCommand};
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
 
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -18,6 +18,29 @@ pub fn metadata() -> Result<Metadata> {
     let mut command = MetadataCommand::new();
     command.manifest_path(root().join("Cargo.toml")).no_deps();
     command.exec().context("cannot read the workspace")
+}
+
+/// Whether `package` always links the package `name`.
+fn needs(package: &Package, name: &str) -> bool {
+    package.dependencies.iter().any(|dependency| {
+        let always = !dependency.optional && dependency.target.is_none();
+        always && dependency.kind == DependencyKind::Normal && dependency.name == name
+    })
+}
+
+/// The workspace's kernel crates: those that use `cuda_std` and nothing of the host's, apart from
+/// any that is part of another.
+pub fn kernel_crates(metadata: &Metadata) -> Vec<&Package> {
+    let is_for_host = |package: &Package| {
+        let names = ["cust", "warpsmith-cust", "warpsmith-host"];
+        let builds_kernels = |one: &cargo_metadata::Dependency| one.name == "warpsmith-builder";
+        names.iter().any(|name| needs(package, name))
+            || package.dependencies.iter().any(builds_kernels)
+    };
+    let mut all = metadata.workspace_packages();
+    all.retain(|package| needs(package, "warpsmith-std") && !is_for_host(package));
+    let is_part = |package: &Package| all.iter().any(|other| needs(other, &package.name));
+    all.iter().copied().filter(|one| !is_part(one)).collect()
 }
 
 /// The cargo that started this task, to be run in `folder`.

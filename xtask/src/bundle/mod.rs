@@ -11,20 +11,13 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::repo;
 
-/// The packages whose integration tests are bundled.
-const TESTED: [&str; 5] = [
-    "warpsmith-compat",
-    "warpsmith-tests",
-    "warpsmith",
-    "warpsmith-host",
-    "warpsmith-faults",
-];
-/// Those of their tests that run `rustc` or read the source tree, as `package-test`.
-const NEED_RUST: [&str; 1] = ["warpsmith-host-mock_driver"];
+/// The integration tests of this package, and of those that depend on it, are bundled.
+const HOST: &str = "warpsmith-host";
+/// Its programs are bundled, and not its tests, which compare with nvcc's PTX on the emulator.
 const BENCHES: &str = "warpsmith-benches";
 const DEMO: &str = "warpsmith";
 
-const LIMIT_BYTES: u64 = 40_000_000;
+const LIMIT_BYTES: u64 = 50_000_000;
 
 /// A built program, and its path in the bundle.
 struct Program {
@@ -65,29 +58,43 @@ pub fn run() -> Result<()> {
 fn workspace_programs(metadata: &Metadata) -> Result<Vec<Program>> {
     let mut cargo = repo::cargo(repo::root());
     cargo.args(["build", "--bins", "--test", "*"]);
-    for package in TESTED.into_iter().chain([BENCHES]) {
-        cargo.args(["--package", package]);
+    for package in metadata.workspace_packages() {
+        if package.name == HOST || package.dependencies.iter().any(|one| one.name == HOST) {
+            cargo.args(["--package", &package.name]);
+        }
     }
-    let place = |artifact: &Artifact| {
+    let place = |artifact: &Artifact, built: &Path| {
         let package = metadata[&artifact.package_id].name.as_str();
         let name = &artifact.target.name;
         if artifact.target.is_test() {
             let test = format!("{package}-{name}");
-            let portable = TESTED.contains(&package) && !NEED_RUST.contains(&test.as_str());
-            portable.then(|| format!("tests/{test}"))
+            if package == BENCHES || needs_this_machine(built) {
+                println!("left out: {test}");
+                return None;
+            }
+            Some(format!("tests/{test}"))
         } else if package == BENCHES {
             Some(format!("benches/{name}"))
         } else {
             (name == DEMO).then(|| DEMO.into())
         }
     };
-    let program = |(artifact, built)| {
+    let program = |(artifact, built): (Artifact, PathBuf)| {
         Some(Program {
+            place: place(&artifact, &built)?,
             built,
-            place: place(&artifact)?,
         })
     };
     Ok(build(cargo)?.into_iter().filter_map(program).collect())
+}
+
+/// Whether a test program holds the path of cargo or of a folder here, as one does that runs the
+/// compiler or reads the source tree. rustc lists the variables that it read beside the program.
+fn needs_this_machine(test: &Path) -> bool {
+    let listing = fs::read_to_string(test.with_extension("d")).unwrap_or_default();
+    ["CARGO", "CARGO_MANIFEST_DIR", "CARGO_TARGET_TMPDIR"]
+        .iter()
+        .any(|name| listing.contains(&format!("# env-dep:{name}=")))
 }
 
 /// Runs a `cargo build` in the release profile, and gives the programs that it made.

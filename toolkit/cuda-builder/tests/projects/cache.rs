@@ -49,6 +49,19 @@ fn compilations(project: &Project, name: &str) -> Vec<String> {
     lines.map(str::to_owned).collect()
 }
 
+/// The folder in `cache` that holds the `core` with which the project is built.
+fn libraries_in_use(project: &Project, cache: &Path) -> PathBuf {
+    let mut driver = project.driver(&project.path("target"));
+    driver
+        .env(CACHE, cache)
+        .env("RUSTC", shim(project, ""))
+        .succeeds();
+    let arguments = compilations(project, "kernels").remove(0);
+    let (_, rest) = arguments.split_once("--sysroot=").unwrap();
+    let (sysroot, _) = rest.split_once(" --check-cfg").unwrap();
+    Path::new(sysroot).join("lib/rustlib/nvptx64-nvidia-cuda/lib")
+}
+
 fn has_scratch(dir: &Path) -> bool {
     list(dir).iter().any(|name| name.starts_with("scratch-"))
 }
@@ -61,9 +74,20 @@ fn another_compiler_gets_its_own_sysroot_and_ptx() {
     assert_value(&cargo.env(CACHE, &cache).succeeds().out, 1001);
     let before = list(&cache.join("sysroot")).len();
 
+    // Being the same compiler underneath, it can hand over the `core` that is already built.
     let another = r#"
         [ "$1" = -vV ] && { "$rustc" -vV | sed 's/^commit-date: .*/commit-date: 2000-01-01/'; exit; }
+        case $2 in core | alloc | compiler_builtins)
+            for arg; do
+                [ "$last" = --out-dir ] && to=$arg
+                case $arg in extra-filename=*) hash=${arg#*=} ;; esac
+                last=$arg
+            done
+            for kind in rlib rmeta; do cp "$BUILT/lib$2.$kind" "$to/lib$2$hash.$kind" || exit; done
+            exit
+        esac
         set -- "$@" --cfg another"#;
+    cargo.env("BUILT", libraries_in_use(&project, &cache));
     cargo.env("RUSTC", shim(&project, another));
     assert_value(&cargo.succeeds().out, 1002);
     assert_eq!(list(&cache.join("sysroot")).len(), before + 1);

@@ -86,9 +86,14 @@ fn home() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("builder")
 }
 
+/// The workspace's own folder of intermediate files, which already holds most dependencies.
+fn build_dir() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
 /// The nested builds' folder, which is where a build script's would be.
 pub fn shared_target() -> PathBuf {
-    home().join("target/cuda-builder")
+    build_dir().join("cuda-builder")
 }
 
 /// One `cargo run`.
@@ -201,6 +206,7 @@ impl Project {
             .args(words.split(' '))
             .current_dir(&self.root)
             .env("CARGO_TARGET_DIR", home().join("target"))
+            .env("CARGO_BUILD_BUILD_DIR", build_dir())
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_INCREMENTAL", "0")
             .env("CARGO_PROFILE_DEV_DEBUG", "false")

@@ -78,6 +78,7 @@ fn the_place_and_the_hosts_settings_do_not_reach_the_ptx() {
     cargo
         .current_dir(&copy)
         .env("CARGO_TARGET_DIR", &target)
+        .env_remove("CARGO_BUILD_BUILD_DIR")
         .env("RUSTFLAGS", "-Ctarget-cpu=native")
         .env("RUSTC_WRAPPER", wrapper);
     assert_eq!(cargo.succeeds().out, expected);
@@ -96,6 +97,7 @@ fn the_place_and_the_hosts_settings_do_not_reach_the_ptx() {
     clean
         .current_dir(&copy)
         .env("CARGO_TARGET_DIR", &target)
+        .env_remove("CARGO_BUILD_BUILD_DIR")
         .succeeds();
     assert_eq!(cargo.succeeds().out, expected);
     assert_ne!(elsewhere.read("a copy/runs.log"), runs);
