@@ -125,6 +125,7 @@ impl Grid {
         // SAFETY: the driver copies the values before it returns. The rest is the caller's promise.
         Ok(unsafe {
             gpu.stream()
+                .as_cust()
                 .launch(function, self.blocks, self.threads, 0, &params)
         }?)
     }

@@ -43,10 +43,10 @@ pub fn interleaved(
     let events = events.collect::<Result<Vec<_>, _>>()?;
 
     turns(WARM_UP_ROUNDS).try_for_each(&mut launch)?;
-    events[0].record(gpu.stream())?;
+    events[0].record(gpu.stream().as_cust())?;
     for (contender, end) in turns(ROUNDS).zip(&events[1..]) {
         launch(contender)?;
-        end.record(gpu.stream())?;
+        end.record(gpu.stream().as_cust())?;
     }
     gpu.synchronize()?;
 

@@ -212,7 +212,7 @@ fn reset<T: Element>(gpu: &Gpu, buffer: &mut Buffer<T>, output: &Output<T>) -> R
         );
         Ok(())
     };
-    let (address, stream) = (buffer.address(), gpu.stream().as_inner());
+    let (address, stream) = (buffer.address(), gpu.stream().as_cust().as_inner());
     let bytes = buffer.len() * size_of::<T>();
     // SAFETY: the range is the buffer's, and every element type is valid with any bytes.
     check(unsafe { sys::cuMemsetD8Async(address, POISON, bytes, stream) })?;

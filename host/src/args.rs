@@ -3,19 +3,21 @@
 use std::ffi::c_void;
 use std::{fmt, ptr};
 
+use warpsmith_types::launch::{Holder, Type};
 use warpsmith_types::layout::Layout;
 
-use crate::buffer::Memory;
-use crate::{Buffer, SharedType, layout};
+use crate::memory::Span;
+use crate::{Buffer, Element, Image, Part, PartMut, Pod, SharedType, Slice, layout};
 
-/// The arguments of a launch: one for each Rust parameter of the kernel.
+/// The arguments of [`Kernel::launch`](crate::Kernel::launch): one for each parameter.
 ///
 /// | Parameter | Argument |
 /// |---|---|
 /// | `T` | a `T` |
-/// | `&[T]`, `*const T` | `&Buffer<T>` |
-/// | `&T` | `&Buffer<T>` of at least one element |
-/// | `*mut T`, or a reference to cells or atomics of `T` | `&mut Buffer<T>` |
+/// | `&[T]`, `*const T` | `&Buffer<T>`, or a part of one |
+/// | `&T` | the same, of at least one element |
+/// | `*mut T`, or a reference to cells or atomics of `T` | `&mut Buffer<T>`, or a part of one |
+/// | `ImageRef<T>`, `ImageMut<T>` | `&Image<T>`, `&mut Image<T>` |
 ///
 /// Give a literal its suffix, as in `2.0f32`. One buffer cannot be both input and output:
 ///
@@ -32,12 +34,19 @@ macro_rules! args {
     };
 }
 
-/// A [`SharedType`] value, a `&Buffer` or a `&mut Buffer`: an item of [`args!`].
+/// A [`SharedType`] value, or a reference to device memory that holds them: an item of [`args!`]
+/// or of [`Params`](crate::Params).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
-    note = "pass `&buffer`, `&mut buffer`, or a value whose type derives `SharedType`"
+    note = "pass `&buffer`, `&mut buffer`, or a value whose type derives `SharedType`",
+    note = "for a type that is only `Pod`, wrap the argument in `Plain(..)`"
 )]
 pub trait Argument: Sealed {}
+
+/// An argument whose type, or element type, is `Pod` and not a [`SharedType`]. Only its size and
+/// alignment are checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain<A>(pub A);
 
 /// Not exported, so that only this crate makes arguments.
 pub trait Sealed {
@@ -46,91 +55,132 @@ pub trait Sealed {
 }
 
 /// An argument of any type.
+#[derive(Clone, Copy)]
 pub struct Erased<'a> {
     pub(crate) ty: ArgType,
-    /// The bytes of its first PTX parameter.
-    pub(crate) bytes: *const c_void,
-    pub(crate) memory: Option<&'a Memory>,
+    pub(crate) data: Data<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Data<'a> {
+    Bytes(*const c_void),
+    Memory(&'a Span),
 }
 
 /// The type of an argument, for [`Signature::check`](crate::Signature::check).
 #[derive(Clone, Copy)]
-pub struct ArgType {
-    pub(crate) kind: ArgKind,
-    /// Of the value, or of one element.
-    pub(crate) layout: &'static Layout,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum ArgKind {
-    Value,
-    Buffer,
-    BufferMut,
-}
+pub struct ArgType(pub(crate) Type);
 
 impl ArgType {
     /// A `T`.
     pub const fn value<T: SharedType>() -> Self {
-        Self::new::<T>(ArgKind::Value)
+        Self::new::<T>(Holder::Value, false, Some(T::LAYOUT))
     }
 
     /// A `&Buffer<T>`.
     pub const fn buffer<T: SharedType>() -> Self {
-        Self::new::<T>(ArgKind::Buffer)
+        Self::new::<T>(Holder::Slice, false, Some(T::LAYOUT))
     }
 
     /// A `&mut Buffer<T>`.
     pub const fn buffer_mut<T: SharedType>() -> Self {
-        Self::new::<T>(ArgKind::BufferMut)
+        Self::new::<T>(Holder::Slice, true, Some(T::LAYOUT))
     }
 
-    const fn new<T: SharedType>(kind: ArgKind) -> Self {
-        let layout = T::LAYOUT;
-        Self { kind, layout }
+    /// An `&Image<T>`.
+    pub const fn image<T: SharedType>() -> Self {
+        Self::new::<T>(Holder::Image, false, Some(T::LAYOUT))
+    }
+
+    /// A `&mut Image<T>`.
+    pub const fn image_mut<T: SharedType>() -> Self {
+        Self::new::<T>(Holder::Image, true, Some(T::LAYOUT))
+    }
+
+    const fn new<T>(holder: Holder, write: bool, layout: Option<&'static Layout>) -> Self {
+        let (size, align) = (size_of::<T>(), align_of::<T>());
+        Self(Type {
+            holder,
+            write,
+            size,
+            align,
+            layout,
+        })
+    }
+
+    /// The name of the value's type, or of the element's.
+    pub(crate) fn name(self) -> String {
+        match self.0.layout {
+            Some(layout) => layout::type_name(&layout::owned(layout)),
+            None => format!("{{{} bytes}}", self.0.size),
+        }
     }
 }
 
 impl fmt::Debug for ArgType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = layout::type_name(&layout::owned(self.layout));
-        match self.kind {
-            ArgKind::Value => f.write_str(&name),
-            ArgKind::Buffer => write!(f, "&Buffer<{name}>"),
-            ArgKind::BufferMut => write!(f, "&mut Buffer<{name}>"),
+        let (name, borrow) = (self.name(), if self.0.write { "&mut " } else { "&" });
+        match self.0.holder {
+            Holder::Value => f.write_str(&name),
+            Holder::Slice => write!(f, "{borrow}Buffer<{name}>"),
+            Holder::Image => write!(f, "{borrow}Image<{name}>"),
         }
     }
 }
 
 impl<T: SharedType> Argument for T {}
-impl<T: SharedType> Argument for &Buffer<T> {}
-impl<T: SharedType> Argument for &mut Buffer<T> {}
 
 impl<T: SharedType> Sealed for T {
     fn erase(&self) -> Erased<'_> {
+        let (ty, data) = (
+            ArgType::value::<T>(),
+            Data::Bytes(ptr::from_ref(self).cast()),
+        );
+        Erased { ty, data }
+    }
+}
+
+impl<T: Pod> Argument for Plain<T> {}
+
+impl<T: Pod> Sealed for Plain<T> {
+    fn erase(&self) -> Erased<'_> {
         Erased {
-            ty: ArgType::value::<T>(),
-            bytes: ptr::from_ref(self).cast(),
-            memory: None,
+            ty: ArgType::new::<T>(Holder::Value, false, None),
+            data: Data::Bytes(ptr::from_ref(&self.0).cast()),
         }
     }
 }
 
-impl<T: SharedType> Sealed for &Buffer<T> {
-    fn erase(&self) -> Erased<'_> {
-        erase_buffer(ArgType::buffer::<T>(), &self.memory)
-    }
+macro_rules! references {
+    ($($ty:ty => $holder:ident, $write:literal;)*) => {$(
+        impl<T: SharedType> Argument for $ty {}
+
+        impl<T: SharedType> Sealed for $ty {
+            fn erase(&self) -> Erased<'_> {
+                let ty = ArgType::new::<T>(Holder::$holder, $write, Some(T::LAYOUT));
+                Erased { ty, data: Data::Memory(self.span()) }
+            }
+        }
+
+        impl<T: Element + Pod> Argument for Plain<$ty> {}
+
+        impl<T: Element + Pod> Sealed for Plain<$ty> {
+            fn erase(&self) -> Erased<'_> {
+                let ty = ArgType::new::<T>(Holder::$holder, $write, None);
+                Erased { ty, data: Data::Memory(self.0.span()) }
+            }
+        }
+    )*};
 }
 
-impl<T: SharedType> Sealed for &mut Buffer<T> {
-    fn erase(&self) -> Erased<'_> {
-        erase_buffer(ArgType::buffer_mut::<T>(), &self.memory)
-    }
-}
-
-fn erase_buffer(ty: ArgType, memory: &Memory) -> Erased<'_> {
-    Erased {
-        ty,
-        bytes: ptr::from_ref(&memory.address).cast(),
-        memory: Some(memory),
-    }
+references! {
+    &Buffer<T> => Slice, false;
+    &mut Buffer<T> => Slice, true;
+    &Slice<T> => Slice, false;
+    &mut Slice<T> => Slice, true;
+    &Part<'_, T> => Slice, false;
+    &PartMut<'_, T> => Slice, false;
+    &mut PartMut<'_, T> => Slice, true;
+    &Image<T> => Image, false;
+    &mut Image<T> => Image, true;
 }

@@ -1,27 +1,28 @@
 //! What every handle to one device shares.
 
-use std::sync::{Mutex, PoisonError};
+use std::ptr;
+use std::sync::{Mutex, Weak};
 
 use cust::context::{CurrentContext, ResourceLimit};
 use cust::device::Device;
-use cust::stream::{Stream, StreamFlags};
-use cust::sys::CUdevice_attribute as Attribute;
+use cust::sys::{self, CUdevice_attribute as Attribute};
 
-use crate::Result;
 use crate::device::attribute;
 use crate::error::Outcome;
+use crate::queue::Lane;
 use crate::shape::DeviceLimits;
+use crate::{Error, Result, lock};
 
-/// A device's primary context, and the stream that orders all work of one `Gpu`.
+/// One `Gpu`'s hold on a device's primary context.
 pub(crate) struct Context {
-    // Before `primary`, so that it drops first.
-    pub stream: Stream,
     primary: cust::context::Context,
     // After `primary`, which needs it.
     pub device: crate::Device,
     pub emulated: bool,
     pub compute_capability: (u32, u32),
     pub limits: DeviceLimits,
+    /// Its streams.
+    pub lanes: Mutex<Vec<Weak<Lane>>>,
 }
 
 impl Context {
@@ -43,45 +44,57 @@ impl Context {
             threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             shared_by_default: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
             shared: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            threads_per_multiprocessor: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
         };
         let described = crate::Device::from_cust(device)?;
         let compute_capability = described.compute_capability();
-        // This also makes it current, as the stream needs.
         let primary =
             cust::context::Context::new(device).or_fail(format_args!("open {}", limits.name))?;
         Ok(Self {
-            stream: Stream::new(StreamFlags::DEFAULT, None).or_fail("create a stream")?,
             primary,
             emulated: described.is_emulated(),
             device: described,
             compute_capability,
             limits,
+            lanes: Mutex::default(),
         })
     }
 
     /// Makes this the thread's context. Every operation starts here, as the thread may be new to
     /// CUDA or have used another device since.
+    #[inline]
     pub fn enter(&self) -> Result<()> {
+        let mut current = ptr::null_mut();
+        // Asking is quicker than telling.
+        // SAFETY: the pointer is to a live handle.
+        unsafe { sys::cuCtxGetCurrent(&mut current) };
+        if current == self.primary.as_raw() {
+            return Ok(());
+        }
         CurrentContext::set_current(&self.primary).or_fail("make the device's context current")
     }
 
-    /// Waits for the stream, and leaves the context current.
-    pub fn wait(&self, operation: &str) -> Result<()> {
-        self.enter()?;
-        self.stream.synchronize().or_fail(operation)
+    /// Whether the two are of one device.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        self.primary.as_raw() == other.primary.as_raw()
     }
 
-    /// Waits before something that queued work may use is destroyed. A failure means that the work
-    /// has been abandoned, and the next call reports it again.
-    pub fn wait_to_destroy(&self) {
-        let _ = self.wait("wait for the device");
+    /// Fails unless `what`, which belongs to `other`, is of this device.
+    #[inline]
+    pub fn owns(&self, other: &Self, what: &str) -> Result<()> {
+        match self.is(other) {
+            true => Ok(()),
+            false => Err(Error::foreign(what)),
+        }
     }
 
     /// Raises the stack of each thread to `bytes`, unless it is that large already.
     pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
         // All `Gpu`s on one device share the limit, and one must not lower what another raised.
         static LIMIT: Mutex<()> = Mutex::new(());
-        let _held = LIMIT.lock().unwrap_or_else(PoisonError::into_inner);
+        let _held = lock(&LIMIT);
         self.enter()?;
         let size = CurrentContext::get_resource_limit(ResourceLimit::StackSize);
         if size.or_fail("read the stack size")? < bytes {
@@ -89,11 +102,5 @@ impl Context {
                 .or_fail(format_args!("give each thread {bytes} bytes of stack"))?;
         }
         Ok(())
-    }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        self.wait_to_destroy();
     }
 }

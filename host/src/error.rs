@@ -53,6 +53,12 @@ pub enum Error {
         /// All of the device's bytes.
         total: u64,
     },
+    /// The host has no room for pinned memory, or for a download.
+    #[non_exhaustive]
+    OutOfHostMemory {
+        /// The bytes asked for.
+        requested: u128,
+    },
     /// The driver could not compile the PTX.
     #[non_exhaustive]
     Jit {
@@ -85,6 +91,14 @@ pub enum Error {
         /// The kernels that it has.
         known: Vec<String>,
     },
+    /// The module has no variable of this name.
+    #[non_exhaustive]
+    NoSuchStatic {
+        /// The name asked for.
+        name: String,
+        /// The statics that its manifest lists.
+        known: Vec<String>,
+    },
     /// The arguments do not fit the kernel's parameters in number, kind or type.
     #[non_exhaustive]
     Arguments {
@@ -115,6 +129,18 @@ pub enum Error {
         /// The slice's elements.
         slice: usize,
     },
+    /// A range, a rectangle or a setting is out of bounds.
+    #[non_exhaustive]
+    Range {
+        /// The bounds and the value.
+        message: String,
+    },
+    /// Something cannot be done during a graph's capture, or a graph cannot be replayed now.
+    #[non_exhaustive]
+    Graph {
+        /// What, and why.
+        message: String,
+    },
     /// Zero bytes are not a value of this type.
     #[non_exhaustive]
     NotZeroable {
@@ -132,7 +158,7 @@ impl Error {
             | Self::Device { code, .. }
             | Self::Jit { code, .. }
             | Self::UnsupportedPtx { code, .. } => Some(*code),
-            Self::OutOfMemory { .. } => Some(Code::OUT_OF_MEMORY),
+            Self::OutOfMemory { .. } | Self::OutOfHostMemory { .. } => Some(Code::OUT_OF_MEMORY),
             #[cfg(feature = "emulator")]
             Self::Finding { code, .. } => Some(*code),
             _ => None,
@@ -146,6 +172,25 @@ impl Error {
             Self::Finding { finding, .. } => Some(finding),
             _ => None,
         }
+    }
+
+    pub(crate) fn no_such_kernel<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let (name, known) = (name.into(), known.map(String::from).collect());
+        Self::NoSuchKernel { name, known }
+    }
+
+    pub(crate) fn graph(message: String) -> Self {
+        Self::Graph { message }
+    }
+
+    /// The error for using `what` with another device's handles.
+    #[cold]
+    pub(crate) fn foreign(what: impl fmt::Display) -> Self {
+        let message = format!(
+            "{what} belongs to another device\n\
+             help: make everything that one operation uses from `Gpu`s on one device"
+        );
+        Self::Arguments { message }
     }
 
     /// The error for a call in the current context that gave `code`.
@@ -190,6 +235,16 @@ impl fmt::Display for Error {
                 Bytes((*free).into()),
                 Bytes((*total).into()),
             ),
+            Self::OutOfHostMemory { requested } => {
+                write!(f, "the host has no room for {}", Bytes(*requested))
+            }
+            Self::NoSuchStatic { name, known } => {
+                write!(f, "the module has no static named `{name}`\nhelp: ")?;
+                if !known.is_empty() {
+                    write!(f, "its crate has `{}`; ", known.join("`, `"))?;
+                }
+                f.write_str("the host can reach a `static mut` in constant or global memory, if a kernel uses it")
+            }
             Self::Jit { code, log } => {
                 write!(f, "the driver could not load the PTX: {code}")?;
                 log.lines().try_for_each(|line| write!(f, "\n  {line}"))
@@ -198,6 +253,8 @@ impl fmt::Display for Error {
             | Self::Device { message, .. }
             | Self::BadPtx { message }
             | Self::Arguments { message }
+            | Self::Range { message }
+            | Self::Graph { message }
             | Self::Layout { message, .. }
             | Self::Shape { message } => f.write_str(message),
             Self::NoSuchKernel { name, known } => {
@@ -214,7 +271,7 @@ impl fmt::Display for Error {
             Self::NotZeroable { type_name } => write!(
                 f,
                 "zero bytes are not a valid `{type_name}`: an enum in it has no variant numbered 0\n\
-                 help: upload its first values instead"
+                 help: use `filled`, or upload its first values"
             ),
         }
     }

@@ -1,28 +1,34 @@
-//! Choosing a device, and what can be done with it.
+//! An open device, and what can be made on it.
 
 use std::fmt;
-use std::sync::Arc;
-
-use cust::stream::Stream;
+use std::sync::{Arc, Weak};
 
 use crate::context::Context;
-use crate::{Buffer, Device, Module, Result, SharedType};
+use crate::memory::Pool;
+use crate::queue::Lane;
+use crate::{
+    Buffer, Device, Element, Graph, Image, Module, Pinned, Result, SharedType, Stream, lock,
+};
 
-/// A device, with one stream that runs its copies and launches in order.
+/// An open device, with a stream of its own for all work that names no other.
 ///
-/// Clones share that stream. Each call of [`Gpu::best`] makes a new one, so buffers and kernels
-/// from two calls do not mix.
+/// Clones share that stream. Each call of [`Gpu::best`] makes a new one, and what is made from two
+/// `Gpu`s on one device can be used together.
 ///
 /// Using or dropping a `Gpu`, or anything made from it, leaves its context current on the thread.
 #[derive(Clone)]
 pub struct Gpu {
+    stream: Stream,
     context: Arc<Context>,
 }
 
 impl Gpu {
     pub(crate) fn open(device: &Device) -> Result<Self> {
         let context = Arc::new(Context::new(device.as_cust())?);
-        Ok(Self { context })
+        let stream = Stream {
+            lane: Lane::new(&context, None)?,
+        };
+        Ok(Self { stream, context })
     }
 
     /// Opens an emulated device that nothing else shares, whatever the environment says.
@@ -64,27 +70,100 @@ impl Gpu {
 
     /// Compiles `ptx` for this device.
     ///
-    /// PTX from `cuda_builder` has a manifest, against which every launch's arguments are checked.
-    /// PTX from elsewhere loads too, and its arguments go unchecked.
+    /// It may come from any compiler. A typed launch believes the manifest that `cuda_builder` puts
+    /// in it, so text that has been edited since is no safer than any other foreign code.
     pub fn load(&self, ptx: &str) -> Result<Module> {
-        Module::load(&self.context, ptx)
+        Module::load(&self.stream.lane, ptx)
     }
 
     /// Makes a buffer that holds a copy of `values`.
-    pub fn upload<T: SharedType>(&self, values: &[T]) -> Result<Buffer<T>> {
-        Buffer::upload(&self.context, values)
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
+        Buffer::upload(&self.stream.lane, Pool::Device, values)
     }
 
     /// Makes a buffer of `len` elements whose bytes are all zero.
     ///
     /// It fails if that is not a valid `T`, as for an enum with no variant numbered 0.
     pub fn zeroed<T: SharedType>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::zeroed(&self.context, len)
+        Buffer::zeroed(&self.stream.lane, Pool::Device, len)
     }
 
-    /// Waits for everything queued so far, and reports a kernel's fault.
+    /// Makes a buffer of `len` copies of `value`.
+    pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        Buffer::filled(&self.stream.lane, Pool::Device, len, value)
+    }
+
+    /// Makes pinned host memory that holds a copy of `values`.
+    pub fn pinned<T: Element>(&self, values: &[T]) -> Result<Pinned<T>> {
+        Pinned::pin_copy(&self.stream.lane, values)
+    }
+
+    /// Makes pinned host memory that holds `len` copies of `value`.
+    pub fn filled_pinned<T: Element>(&self, len: usize, value: T) -> Result<Pinned<T>> {
+        Pinned::pin_filled(&self.stream.lane, len, value)
+    }
+
+    /// Makes an image of `values`, which are its rows one after another.
+    pub fn upload_image<T: Element>(
+        &self,
+        width: usize,
+        height: usize,
+        values: &[T],
+    ) -> Result<Image<T>> {
+        Image::upload(&self.stream.lane, width, height, values)
+    }
+
+    /// Makes an image with `value` in each element.
+    pub fn filled_image<T: Element>(
+        &self,
+        width: usize,
+        height: usize,
+        value: T,
+    ) -> Result<Image<T>> {
+        Image::filled(&self.stream.lane, width, height, value)
+    }
+
+    /// Makes a stream, whose work may overlap with that of the others.
+    pub fn new_stream(&self) -> Result<Stream> {
+        self.new_stream_with_priority(0)
+    }
+
+    /// Makes a stream whose blocks start ahead of those of streams with a higher number. The usual
+    /// number is 0, and the device brings others into its range, such as -5 to 0.
+    pub fn new_stream_with_priority(&self, priority: i32) -> Result<Stream> {
+        let lane = Lane::new(&self.context, Some(priority))?;
+        Ok(Stream { lane })
+    }
+
+    /// Records the work that `work` queues on this device, and does not run it.
+    ///
+    /// Launches, fills, and copies of device and pinned memory are recorded, in order, whichever
+    /// stream they name. Allocating and waiting are errors. Other threads are not affected. `work`
+    /// is given the recording stream, for cust's launches and for other libraries.
+    ///
+    /// ```
+    /// # use warpsmith_host::Gpu;
+    /// let gpu = Gpu::best()?;
+    /// let (mut from, mut to) = (gpu.upload(&[1, 2])?, gpu.upload(&[0, 0])?);
+    /// let graph = gpu.capture(|_| to.copy_from(&from))?;
+    /// from.write(&[3, 4])?;
+    /// graph.replay()?;
+    /// assert_eq!(to.download()?, [3, 4]);
+    /// # Ok::<(), warpsmith_host::Error>(())
+    /// ```
+    pub fn capture(&self, work: impl FnOnce(&cust::stream::Stream) -> Result<()>) -> Result<Graph> {
+        Graph::capture(&self.stream.lane, work)
+    }
+
+    /// Waits for everything queued so far on any of its streams, and reports a kernel's fault.
     pub fn synchronize(&self) -> Result<()> {
-        self.context.wait("finish the queued work")
+        let lanes: Vec<_> = lock(&self.context.lanes)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        lanes
+            .into_iter()
+            .try_for_each(|lane| Stream { lane }.synchronize())
     }
 
     /// Gives each thread at least `bytes` of stack, for kernels that recurse deeply.
@@ -99,9 +178,9 @@ impl Gpu {
         self.context.enter()
     }
 
-    /// The stream, for cust's events and launches.
+    /// Its own stream.
     pub fn stream(&self) -> &Stream {
-        &self.context.stream
+        &self.stream
     }
 
     /// The device, for its properties and for cust's.

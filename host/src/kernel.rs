@@ -1,192 +1,202 @@
-//! Launching.
+//! A kernel that is found by name at run time.
 
-use std::ffi::c_void;
+use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fmt, mem, ptr};
 
-use cust::function::{Function, FunctionAttribute};
-use cust::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
-use warpsmith_ptx::manifest::ParamKind;
+use cust::sys::{self, CUfunc_cache, CUfunction_attribute as Attribute};
 
 use crate::error::Outcome;
+use crate::function::Function;
 use crate::module::Loaded;
-use crate::shape::KernelLimits;
-use crate::{Argument, Error, Result, Shape, Signature};
-
-/// The stack that a recursive kernel gets beyond one pass through each function. The driver's
-/// default is 1 KiB in all, and each KiB takes about 260 MiB of a large card's memory.
-const RECURSION_BYTES: usize = 8 * 1024;
-
-/// A launch with up to this many arguments allocates nothing.
-const INLINE_ARGS: usize = 32;
+use crate::queue::Lane;
+use crate::{Argument, Dim, Error, Params, Result, Shape, Signature, Stream};
 
 /// One entry point of a module, from [`Module::kernel`](crate::Module::kernel).
 ///
+/// Its settings hold for every launch of that module's kernel, typed ones too.
+///
 /// A kernel that may recurse gets 8 KiB of stack per thread for it.
 /// [`Gpu::reserve_stack`](crate::Gpu::reserve_stack) gives more.
+#[derive(Clone)]
 pub struct Kernel {
-    /// Borrowed from `module`.
-    function: Function<'static>,
-    module: Arc<Loaded>,
-    signature: Option<Signature>,
-    limits: KernelLimits,
-    /// Whether the driver has been told to allow it all of the device's shared memory.
-    opted_in: AtomicBool,
+    // Before `module`, which it borrows from.
+    pub(crate) function: Arc<Function>,
+    pub(crate) module: Arc<Loaded>,
+    pub(crate) lane: Arc<Lane>,
+}
+
+/// What the driver's compiler made of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attributes {
+    /// Registers per thread.
+    pub registers: u32,
+    /// Bytes of static shared memory per block.
+    pub shared_bytes: u32,
+    /// Bytes of its module's constant memory.
+    pub constant_bytes: u32,
+    /// Bytes of local memory per thread: stack variables and spilled registers.
+    pub local_bytes: u32,
+    /// The most threads that a block may have.
+    pub max_threads: u32,
+    /// The architecture that its PTX is for: `(7, 5)` for `sm_75`.
+    pub ptx_version: (u32, u32),
+    /// The architecture that it was compiled to.
+    pub binary_version: (u32, u32),
+    /// What [`Kernel::set_carveout`] asked for.
+    pub carveout: Option<u32>,
+}
+
+/// How full a kernel keeps the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The blocks that one multiprocessor runs at once.
+    pub blocks_per_multiprocessor: u32,
+    /// The blocks that the device runs at once: the grid for a grid-stride loop, and the largest
+    /// for a cooperative launch.
+    pub blocks: u32,
+    /// The share of the device's warps that those use, from 0 to 1.
+    pub fraction: f32,
+}
+
+/// How a kernel would like the on-chip memory to be divided. The driver may overrule it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CachePreference {
+    /// As the driver sees fit.
+    #[default]
+    None,
+    /// More shared memory.
+    Shared,
+    /// More L1 cache.
+    L1,
+    /// As much of each.
+    Equal,
 }
 
 impl Kernel {
-    pub(crate) fn new(
-        module: &Arc<Loaded>,
-        name: &str,
-        signature: Option<Signature>,
-    ) -> Result<Self> {
-        module.context.enter()?;
-        let function = module.module.get_function(name);
-        let function = function.or_fail(format_args!("load the kernel `{name}`"))?;
-        let attribute = |which| {
-            let value = function.get_attribute(which).map(i32::cast_unsigned);
-            value.or_fail(format_args!("read the attributes of `{name}`"))
-        };
-        let described = signature.as_ref().map(|signature| &signature.kernel);
-        let limits = KernelLimits {
-            name: name.into(),
-            declared_threads: described.and_then(|kernel| kernel.max_threads),
-            threads: attribute(FunctionAttribute::MaxThreadsPerBlock)?,
-            static_shared: attribute(FunctionAttribute::SharedMemorySizeBytes)?,
-        };
-        // The driver sizes the stack itself only when the call graph has no cycle.
-        if let Some(kernel) = described.filter(|kernel| kernel.recursive) {
-            let bytes = (kernel.stack_bytes as usize).saturating_add(RECURSION_BYTES);
-            module.context.reserve_stack(bytes)?;
-        }
-        Ok(Self {
-            // SAFETY: the `Arc` beside it keeps the module loaded, and `as_cust` shortens the
-            // lifetime again.
-            function: unsafe { mem::transmute::<Function<'_>, Function<'static>>(function) },
-            module: Arc::clone(module),
-            signature,
-            limits,
-            opted_in: AtomicBool::new(false),
-        })
-    }
-
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.limits.name
+        &self.function.limits.name
     }
 
-    /// cust's function, for its attributes and occupancy.
-    pub fn as_cust(&self) -> &Function<'_> {
-        &self.function
+    /// Its parameters.
+    pub fn signature(&self) -> &Signature {
+        &self.function.signature
     }
 
-    /// Queues the kernel on its `Gpu`'s stream, and returns without waiting for it.
+    /// The same kernel, launched on `stream`.
+    pub fn on(&self, stream: &Stream) -> Self {
+        let lane = Arc::clone(&stream.lane);
+        Self {
+            lane,
+            ..self.clone()
+        }
+    }
+
+    /// Queues the kernel, and returns without waiting for it.
     ///
-    /// The shape is checked first, and so are the [`args!`](crate::args) if the PTX has a manifest.
-    /// Without one, a buffer is passed as its address alone.
+    /// The shape and the [`args!`](crate::args) are checked first. PTX from another compiler has
+    /// no manifest: there, a buffer is passed as its address alone, and what is checked is the
+    /// number of arguments, their sizes, and integer against float.
     ///
     /// # Safety
     ///
     /// 1. The kernel's own contract holds for this shape and these arguments: it stays inside its
     ///    buffers, and has no data race.
     /// 2. It writes only to buffers passed as `&mut`, and leaves valid values in them.
-    /// 3. If the PTX has no manifest, the arguments match the parameters in number, order and type.
-    pub unsafe fn launch(&self, shape: Shape, args: &[&dyn Argument]) -> Result<()> {
-        let context = &self.module.context;
-        shape.check(&context.limits, &self.limits)?;
+    pub unsafe fn launch(&self, shape: impl Into<Shape>, args: &[&dyn Argument]) -> Result<()> {
+        let args = args.iter().map(|arg| arg.erase());
+        self.signature().check_count(args.len())?;
+        for (index, arg) in args.clone().enumerate() {
+            self.signature().check_arg(index, arg.ty)?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { (self.function).launch(&self.module, &self.lane, shape.into(), args) }
+    }
 
-        // An argument takes at most two parameters.
-        let (mut inline, mut spilled);
-        let slots: &mut [*mut c_void] = if args.len() <= INLINE_ARGS {
-            inline = [ptr::null_mut(); 2 * INLINE_ARGS];
-            &mut inline
-        } else {
-            spilled = vec![ptr::null_mut(); 2 * args.len()];
-            &mut spilled
+    /// An empty block of parameters, to be filled and then launched any number of times.
+    pub fn params(&self) -> Params {
+        Params::new(self.clone())
+    }
+
+    /// Its registers, its memory and its versions.
+    pub fn attributes(&self) -> Result<Attributes> {
+        use Attribute::*;
+        self.module.context().enter()?;
+        let get = |which| self.function.get(which).map(i32::cast_unsigned);
+        let version = |which| get(which).map(|number| (number / 10, number % 10));
+        let carveout = get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)?;
+        Ok(Attributes {
+            registers: get(CU_FUNC_ATTRIBUTE_NUM_REGS)?,
+            shared_bytes: self.function.limits.static_shared,
+            constant_bytes: get(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)?,
+            local_bytes: get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            max_threads: self.function.limits.threads,
+            ptx_version: version(CU_FUNC_ATTRIBUTE_PTX_VERSION)?,
+            binary_version: version(CU_FUNC_ATTRIBUTE_BINARY_VERSION)?,
+            carveout: (carveout <= 100).then_some(carveout),
+        })
+    }
+
+    /// The occupancy of blocks of this size, with `shared_bytes` of dynamic shared memory each.
+    pub fn occupancy(&self, block: impl Into<Dim>, shared_bytes: u32) -> Result<Occupancy> {
+        let (function, context) = (&self.function, self.module.context());
+        function.allow_shared(context, shared_bytes)?;
+        let threads = function
+            .limits
+            .check_block(&context.limits, block.into().0)?;
+        let each = function.resident_blocks(context, threads, shared_bytes)?;
+        let resident = each * threads.next_multiple_of(32);
+        Ok(Occupancy {
+            blocks_per_multiprocessor: each,
+            blocks: each * context.limits.multiprocessors,
+            fraction: resident as f32 / context.limits.threads_per_multiprocessor as f32,
+        })
+    }
+
+    /// The block size that a launch by element count gets: the kernel's `max_threads` if it has
+    /// one, and otherwise the size with the highest occupancy.
+    pub fn best_block(&self, shared_bytes: u32) -> Result<u32> {
+        let context = self.module.context();
+        self.function.allow_shared(context, shared_bytes)?;
+        self.function.best_block(context, shared_bytes)
+    }
+
+    /// Asks for more shared memory or more cache.
+    pub fn prefer_cache(&self, preference: CachePreference) -> Result<()> {
+        let config = match preference {
+            CachePreference::None => CUfunc_cache::CU_FUNC_CACHE_PREFER_NONE,
+            CachePreference::Shared => CUfunc_cache::CU_FUNC_CACHE_PREFER_SHARED,
+            CachePreference::L1 => CUfunc_cache::CU_FUNC_CACHE_PREFER_L1,
+            CachePreference::Equal => CUfunc_cache::CU_FUNC_CACHE_PREFER_EQUAL,
         };
-        let params = self.lower(args, slots)?;
-        if shape.grid.0.contains(&0) {
-            return Ok(());
-        }
-
-        context.enter()?;
-        if shape.shared_bytes + self.limits.static_shared > context.limits.shared_by_default {
-            self.allow_all_shared_memory()?;
-        }
-        let [grid, block] = [shape.grid.0, shape.block.0].map(<(u32, u32, u32)>::from);
-        let stream = &context.stream;
-        // SAFETY: the driver copies the parameters before it returns, and the buffers and the
-        // module wait for the stream before they go. The rest is the caller's promise.
-        unsafe { stream.launch(&self.function, grid, block, shape.shared_bytes, params) }
-            .or_fail(format_args!("launch `{}`", self.name()))
-    }
-
-    /// Checks `args`, and fills `slots` with a pointer to each PTX parameter's bytes.
-    fn lower<'a>(
-        &self,
-        args: &[&dyn Argument],
-        slots: &'a mut [*mut c_void],
-    ) -> Result<&'a [*mut c_void]> {
-        if let Some(signature) = &self.signature {
-            signature.check_count(args.len())?;
-        }
-        let mut used = 0;
-        let mut push = |bytes: *const c_void| {
-            slots[used] = bytes.cast_mut();
-            used += 1;
-        };
-        for (index, arg) in args.iter().enumerate() {
-            let arg = arg.erase();
-            if let Some(signature) = &self.signature {
-                signature.check_arg(index, arg.ty)?;
-            }
-            let Some(memory) = arg.memory else {
-                if arg.ty.layout.size > 0 {
-                    push(arg.bytes);
-                }
-                continue;
-            };
-            // Another `Gpu`'s stream would not order this launch with the buffer's copies and drop.
-            if !Arc::ptr_eq(&memory.context, &self.module.context) {
-                return Err(self.foreign_buffer(index));
-            }
-            push(arg.bytes);
-            if let Some(signature) = &self.signature {
-                match signature.kernel.params[index].kind {
-                    ParamKind::Slice => push(ptr::from_ref(&memory.len).cast()),
-                    ParamKind::Reference if memory.len == 0 => {
-                        let help = "a reference needs one element to refer to";
-                        return Err(signature.refuse(index, "an empty buffer", help));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Ok(&slots[..used])
-    }
-
-    fn foreign_buffer(&self, index: usize) -> Error {
-        let message = format!(
-            "argument {} of `{}` is a buffer of another `Gpu`\n\
-             help: call `Gpu::best` once, and clone the result",
-            index + 1,
-            self.name()
-        );
-        Error::Arguments { message }
-    }
-
-    /// Asks for the most, not for one launch's need, so that threads cannot undo each other.
-    fn allow_all_shared_memory(&self) -> Result<()> {
-        if !self.opted_in.load(Ordering::Acquire) {
-            let bytes = self.module.context.limits.shared - self.limits.static_shared;
-            let which = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function's module is loaded.
-            unsafe { sys::cuFuncSetAttribute(self.function.to_raw(), which, bytes.cast_signed()) }
-                .or_fail(format_args!("give `{}` more shared memory", self.name()))?;
-            self.opted_in.store(true, Ordering::Release);
-        }
+        self.module.context().enter()?;
+        // SAFETY: the function's module is loaded.
+        unsafe { sys::cuFuncSetCacheConfig(self.function.raw.to_raw(), config) }.or_fail(
+            format_args!("set the cache preference of `{}`", self.name()),
+        )?;
+        self.function.forget_block();
         Ok(())
+    }
+
+    /// Asks for this percentage of the most shared memory that a multiprocessor can have, with the
+    /// rest left to the cache. `None` leaves it to the driver.
+    pub fn set_carveout(&self, percent: Option<u32>) -> Result<()> {
+        if let Some(percent @ 101..) = percent {
+            let message = format!("a carve-out is at most 100 percent, and {percent} was given");
+            return Err(Error::Range { message });
+        }
+        self.module.context().enter()?;
+        let which = Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+        (self.function).set(which, percent.map_or(-1, u32::cast_signed), "carve-out")
+    }
+
+    /// cust's function. Launch it on the `Gpu`'s stream, or wait for it before the module drops.
+    pub fn as_cust(&self) -> &cust::function::Function<'_> {
+        self.module.resource.expose();
+        &self.function.raw
     }
 }
 

@@ -1,55 +1,82 @@
 //! Devices, buffers and launches for Warpsmith kernels, on cust.
 //!
 //! ```
-//! use warpsmith_host::{Gpu, Result, Shape, args};
+//! use warpsmith_host::{Gpu, Result};
 //!
-//! // For `#[kernel] pub unsafe fn saxpy(a: f32, x: &[f32], y: *mut f32)`.
-//! fn saxpy(ptx: &str, a: f32, xs: &[f32], ys: &[f32]) -> Result<Vec<f32>> {
+//! mod kernels {
+//!     #[cuda_std::kernel]
+//!     pub unsafe fn saxpy(a: f32, x: &[f32], y: *mut f32) { /* .. */ }
+//! }
+//! use kernels::LaunchSaxpy;
+//!
+//! fn saxpy(ptx: &str, xs: &[f32], ys: &[f32]) -> Result<Vec<f32>> {
 //!     assert_eq!(xs.len(), ys.len());
 //!     let gpu = Gpu::best()?;
-//!     let kernel = gpu.load(ptx)?.kernel("saxpy")?;
+//!     let kernels = gpu.load(ptx)?;
 //!     let (x, mut y) = (gpu.upload(xs)?, gpu.upload(ys)?);
-//!     let shape = Shape::new(xs.len().div_ceil(256) as u32, 256);
 //!     // SAFETY: the kernel writes one element of `y` for each of `x`.
-//!     unsafe { kernel.launch(shape, args![a, &x, &mut y])? };
+//!     unsafe { kernels.saxpy(y.len(), 2.0, &x, &mut y)? };
 //!     y.download()
 //! }
 //! ```
 //!
-//! - [`Device`] lists and describes devices, and [`Needs`] chooses among them.
-//! - [`Gpu`] is a device with one stream. It makes [`Buffer`]s, and loads PTX as a [`Module`].
-//! - A [`Kernel`] is launched with a [`Shape`] and [`args!`].
-//! - Its [`Signature`] checks those arguments first, and needs no GPU.
-//! - Whatever fails gives an [`Error`].
+//! | To | Use |
+//! |---|---|
+//! | Choose a device | [`Gpu::best`], [`Device`], [`Needs`] |
+//! | Hold data | [`Buffer`] and its [`Slice`]s, [`Pinned`], [`Image`] |
+//! | Launch a Rust kernel | Its method on a [`Module`], with a [`Shape`] |
+//! | Launch any kernel by name | [`Kernel`], with [`args!`] or [`Params`] |
+//! | Overlap, time and replay work | [`Stream`], [`Event`], [`Graph`] |
 //!
-//! Every handle works from any thread, and keeps alive what it needs, so they drop in any order.
+//! Whatever fails gives an [`Error`]. Every handle works from any thread, and keeps alive what it
+//! needs, so they drop in any order. `as_cust` reaches the cust object beneath.
+//!
 //! A program starts without a driver. [`Gpu::best`] then gives the emulator, or, without the
 //! default feature `emulator`, says what is missing.
 
 mod args;
-mod buffer;
 mod context;
 mod device;
 mod error;
+mod event;
+mod function;
 mod gpu;
+mod graph;
 mod kernel;
 mod layout;
+mod memory;
 mod module;
 mod outline;
+mod params;
+mod queue;
 mod shape;
 mod signature;
+mod statics;
+mod stream;
+mod typed;
 mod variants;
 
-pub use args::{ArgType, Argument};
-pub use buffer::Buffer;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use warpsmith_types::bytemuck::Pod;
+
+pub use args::{ArgType, Argument, Plain};
 pub use cust;
 pub use device::{Device, Needs, Reservation};
 pub use error::{Error, Result};
+pub use event::Event;
 pub use gpu::Gpu;
-pub use kernel::Kernel;
+pub use graph::Graph;
+pub use kernel::{Attributes, CachePreference, Kernel, Occupancy};
+pub use memory::{
+    Buffer, Element, HostMut, HostRef, Image, OnDevice, OnHost, Part, PartMut, Pinned, Place, Rect,
+    Slice,
+};
 pub use module::Module;
+pub use params::Params;
 pub use shape::{Dim, Shape};
 pub use signature::Signature;
+pub use stream::Stream;
 #[cfg(feature = "emulator")]
 pub mod emulator {
     //! The options of [`Gpu::emulator`](crate::Gpu::emulator), and what the emulator finds.
@@ -58,3 +85,8 @@ pub mod emulator {
 }
 pub use warpsmith_driver::{Code, Unavailable};
 pub use warpsmith_types::{self as types, SharedType};
+
+/// No lock here guards anything that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,34 +1,41 @@
 //! Loading PTX, and explaining why it did not load.
 
 use std::ffi::{CStr, CString};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, ptr};
 
 use cust::CudaApiVersion;
-use cust::sys::{self, CUjit_option};
-use warpsmith_ptx::manifest::Manifest;
+use cust::sys::{self, CUjit_option, CUmodule};
+use warpsmith_ptx::manifest::{self, Static};
 
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::signature::read_manifest;
-use crate::{Code, Error, Kernel, Result, Signature, outline};
+use crate::function::Function;
+use crate::queue::{Lane, Owned, Resource};
+use crate::signature::Contents;
+use crate::{Code, Error, Kernel, Result, Signature, Stream, outline};
 
 /// PTX that has been compiled for a device, from [`Gpu::load`](crate::Gpu::load).
+///
+/// Each `#[kernel]` adds a method to it, through a trait in the kernel's crate.
 #[derive(Clone)]
 pub struct Module {
-    loaded: Arc<Loaded>,
+    pub(crate) loaded: Arc<Loaded>,
+    pub(crate) lane: Arc<Lane>,
 }
 
 pub(crate) struct Loaded {
-    // Before `context`, so that it drops first.
-    pub module: cust::module::Module,
-    pub context: Arc<Context>,
-    manifest: Option<Manifest>,
-    entries: Vec<String>,
+    /// Sorted by name. Each is looked up at its first use, which is when the driver loads it.
+    kernels: Vec<(manifest::Kernel, OnceLock<Arc<Function>>)>,
+    pub statics: Vec<Static>,
+    /// Whether the PTX has no manifest.
+    foreign: bool,
+    pub resource: Arc<Resource>,
 }
 
 impl Module {
-    pub(crate) fn load(context: &Arc<Context>, ptx: &str) -> Result<Self> {
+    pub(crate) fn load(lane: &Arc<Lane>, ptx: &str) -> Result<Self> {
+        let context = &lane.context;
         // NVRTC ends its PTX with a NUL.
         let ptx = &*crate::variants::choose(context, ptx.trim_end_matches('\0'))?;
         // The driver would take this for a cubin, and trust the sizes in its header.
@@ -38,39 +45,100 @@ impl Module {
         let text = text.ok_or_else(|| Error::BadPtx {
             message: "the module is binary data, not PTX text".into(),
         })?;
-        let manifest = read_manifest(ptx)?;
+        let Contents {
+            kernels,
+            statics,
+            foreign,
+        } = Contents::read(ptx)?;
         context.enter()?;
         let module = cust::module::Module::from_ptx_cstr(&text, &[])
             .code()
             .map_err(|code| explain(context, ptx, code, jit_log(&text)))?;
+        let resource = Resource::new(lane, Owned::Module(module));
+        if foreign || !statics.is_empty() {
+            resource.contest();
+        }
+        let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new()));
         let loaded = Arc::new(Loaded {
-            module,
-            context: Arc::clone(context),
-            manifest,
-            entries: outline::entries(ptx),
+            kernels: kernels.collect(),
+            statics,
+            foreign,
+            resource,
         });
-        Ok(Self { loaded })
+        Ok(Self {
+            loaded,
+            lane: Arc::clone(lane),
+        })
     }
 
     /// Finds a kernel by name. It keeps the module loaded.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let Loaded {
-            manifest, entries, ..
-        } = &*self.loaded;
-        let signature = match manifest {
-            Some(manifest) => Some(Signature::from_manifest(manifest, name)?),
-            None if entries.iter().any(|entry| entry == name) => None,
-            None => {
-                let (name, known) = (name.into(), entries.clone());
-                return Err(Error::NoSuchKernel { name, known });
-            }
-        };
-        Kernel::new(&self.loaded, name, signature)
+        Ok(Kernel {
+            function: Arc::clone(self.loaded.function(name)?.1),
+            module: Arc::clone(&self.loaded),
+            lane: Arc::clone(&self.lane),
+        })
     }
 
-    /// cust's module, for its globals and its own launches.
+    /// Its kernels' names, in alphabetical order.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.loaded.names()
+    }
+
+    /// The same module, with its kernels launched on `stream`.
+    pub fn on(&self, stream: &Stream) -> Self {
+        Self {
+            loaded: Arc::clone(&self.loaded),
+            lane: Arc::clone(&stream.lane),
+        }
+    }
+
+    /// cust's module. Launch from it on the `Gpu`'s stream, or wait for that before it drops.
     pub fn as_cust(&self) -> &cust::module::Module {
-        &self.loaded.module
+        self.loaded.resource.expose();
+        self.loaded.as_cust()
+    }
+}
+
+impl Loaded {
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.resource.home.context
+    }
+
+    pub fn as_cust(&self) -> &cust::module::Module {
+        match &self.resource.owned {
+            Owned::Module(module) => module,
+            _ => unreachable!("`load` made the resource"),
+        }
+    }
+
+    pub fn raw(&self) -> CUmodule {
+        const { assert!(size_of::<cust::module::Module>() == size_of::<CUmodule>()) };
+        // SAFETY: cust's module is its handle and nothing else.
+        unsafe { std::mem::transmute_copy(self.as_cust()) }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.kernels.iter().map(|(kernel, _)| kernel.name.as_str())
+    }
+
+    /// The kernel at `index`, if it has been used before.
+    #[inline]
+    pub fn function_at(&self, index: usize) -> Option<&Arc<Function>> {
+        self.kernels.get(index)?.1.get()
+    }
+
+    /// The kernel `name`, after its index.
+    pub fn function(&self, name: &str) -> Result<(usize, &Arc<Function>)> {
+        let found = (self.kernels).binary_search_by(|(kernel, _)| kernel.name.as_str().cmp(name));
+        let index = found.map_err(|_| Error::no_such_kernel(name, self.names()))?;
+        let (kernel, cell) = &self.kernels[index];
+        if let Some(function) = cell.get() {
+            return Ok((index, function));
+        }
+        let function = Function::new(self, Signature::new(kernel.clone(), self.foreign))?;
+        Ok((index, cell.get_or_init(|| Arc::new(function))))
     }
 }
 
@@ -152,14 +220,10 @@ fn driver_too_old(context: &Context, ptx: &str, code: Code) -> Option<String> {
     ))
 }
 
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        self.context.wait_to_destroy();
-    }
-}
-
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Module").field(&self.loaded.entries).finish()
+        f.debug_tuple("Module")
+            .field(&Vec::from_iter(self.kernel_names()))
+            .finish()
     }
 }

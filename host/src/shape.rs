@@ -27,17 +27,59 @@ impl From<(u32, u32, u32)> for Dim {
 
 /// How many blocks a launch has, how many threads each, and how much dynamic shared memory.
 ///
+/// A count of elements, or a tuple of two or three counts, converts to a shape with at least that
+/// many threads. Its block is the kernel's [`best_block`](crate::Kernel::best_block). A shape with
+/// no elements or no blocks runs nothing.
+///
 /// ```
 /// # use warpsmith_host::Shape;
-/// let line = Shape::new(40, 256);
+/// let pixels = Shape::from((1920, 1080));
+/// let elements = Shape::from(1_000_000).block(128);
 /// let tiles = Shape::new((120, 68), (16, 16)).shared_bytes(64 * 1024);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Shape {
-    pub(crate) grid: Dim,
-    pub(crate) block: Dim,
+    size: [u64; 3],
+    /// Whether `size` counts elements, and not blocks.
+    in_elements: bool,
+    block: Option<Dim>,
     pub(crate) shared_bytes: u32,
+    pub(crate) cooperative: bool,
+}
+
+impl From<usize> for Shape {
+    #[inline]
+    fn from(len: usize) -> Self {
+        Self::from((len, 1, 1))
+    }
+}
+
+impl From<(usize, usize)> for Shape {
+    #[inline]
+    fn from((width, height): (usize, usize)) -> Self {
+        Self::from((width, height, 1))
+    }
+}
+
+impl From<(usize, usize, usize)> for Shape {
+    #[inline]
+    fn from((x, y, z): (usize, usize, usize)) -> Self {
+        Self {
+            size: [x as u64, y as u64, z as u64],
+            in_elements: true,
+            block: None,
+            shared_bytes: 0,
+            cooperative: false,
+        }
+    }
+}
+
+/// A shape that has passed its checks.
+#[derive(Clone, Copy)]
+pub(crate) struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
 }
 
 /// What a device allows any launch.
@@ -50,6 +92,8 @@ pub(crate) struct DeviceLimits {
     pub shared_by_default: u32,
     /// Shared bytes per block, for one that has.
     pub shared: u32,
+    pub multiprocessors: u32,
+    pub threads_per_multiprocessor: u32,
 }
 
 /// What one kernel adds to those.
@@ -63,77 +107,195 @@ pub(crate) struct KernelLimits {
 }
 
 impl Shape {
-    /// A `grid` of blocks, each a `block` of threads. A grid with no blocks runs nothing.
+    /// A `grid` of blocks, each a `block` of threads.
+    #[inline]
     pub fn new(grid: impl Into<Dim>, block: impl Into<Dim>) -> Self {
         Self {
-            grid: grid.into(),
-            block: block.into(),
-            shared_bytes: 0,
+            size: grid.into().0.map(u64::from),
+            in_elements: false,
+            ..Self::from(0).block(block)
         }
     }
 
+    /// Sets the block. A shape that was made from element counts still covers them.
+    #[inline]
+    pub fn block(mut self, block: impl Into<Dim>) -> Self {
+        self.block = Some(block.into());
+        self
+    }
+
     /// Gives each block `bytes` of dynamic shared memory, up to all that the device has.
+    #[inline]
     pub fn shared_bytes(mut self, bytes: u32) -> Self {
         self.shared_bytes = bytes;
         self
     }
 
-    /// The driver would refuse the same shapes, but says only "invalid argument".
-    pub(crate) fn check(&self, device: &DeviceLimits, kernel: &KernelLimits) -> Result<()> {
-        let (name, card) = (&kernel.name, &device.name);
-        let refuse = |message| Err(Error::Shape { message });
+    /// Runs all the blocks at once, so that the kernel can call `thread::sync_grid`.
+    /// [`Kernel::occupancy`](crate::Kernel::occupancy) says how many can.
+    #[inline]
+    pub fn cooperative(mut self) -> Self {
+        self.cooperative = true;
+        self
+    }
 
-        for (what, unit, size, limits) in [
-            ("grid", "blocks", self.grid, device.grid),
-            ("block", "threads", self.block, device.block),
-        ] {
-            for ((size, limit), axis) in size.0.into_iter().zip(limits).zip(['x', 'y', 'z']) {
-                if size > limit {
-                    return refuse(format!(
-                        "`{name}` was given a {what} of {size} {unit} in {axis}, and {card} allows \
-                         {limit}\nhelp: use a smaller {what}, and give each thread more of the work"
-                    ));
-                }
+    /// The grid and the block, or `None` if there is nothing to run.
+    ///
+    /// The driver would refuse the same shapes, but says only "invalid argument".
+    #[inline]
+    pub(crate) fn resolve(
+        &self,
+        device: &DeviceLimits,
+        kernel: &KernelLimits,
+        best_block: impl FnOnce() -> Result<u32>,
+    ) -> Result<Option<Launch>> {
+        let block = match (self.block, self.size) {
+            (Some(block), _) => block.0,
+            (None, [_, 1, 1]) => [best_block()?, 1, 1],
+            // A warp along each row, so that its accesses coalesce.
+            (None, _) => {
+                let threads = best_block()?;
+                [threads.min(32), threads / threads.clamp(1, 32), 1]
+            }
+        };
+        let threads = kernel.check_block(device, block)?;
+        let mut grid = self.size;
+        for (size, side) in grid.iter_mut().zip(block) {
+            if self.in_elements && side > 1 {
+                *size = size.div_ceil(side.into());
             }
         }
+        if grid.contains(&0) {
+            return Ok(None);
+        }
+        if (0..3).any(|axis| grid[axis] > device.grid[axis].into()) {
+            return Err(kernel.too_long(device, ("grid", "blocks"), grid, device.grid));
+        }
+        // A kernel may rely on each thread having a number that fits in an `isize`.
+        let all = grid.into_iter().map(u128::from).product::<u128>() * u128::from(threads);
+        if all > isize::MAX as u128 {
+            let (name, most) = (&kernel.name, isize::MAX);
+            let message = format!("`{name}` was given {all} threads, and the most is {most}");
+            return Err(Error::Shape { message });
+        }
+        let grid = grid.map(|size| size as u32);
+        Ok(Some(Launch { grid, block }))
+    }
+}
 
-        let threads: u64 = self.block.0.into_iter().map(u64::from).product();
-        let too_many = |whose: &str, limit, help| {
-            refuse(format!(
-                "`{name}` was given {threads} threads per block, and {whose} {limit}\nhelp: {help}"
-            ))
-        };
-        if threads == 0 {
-            return too_many(
-                "a block needs at least",
-                1,
-                "make each of its sides 1 or more",
-            );
-        }
-        if let Some(limit) = kernel.declared_threads.filter(|&n| threads > n.into()) {
-            let help = "use a smaller block, or raise `max_threads`";
-            return too_many("its `max_threads` is", limit, help);
-        }
-        if threads > device.threads.into() {
-            let help = "use a smaller block";
-            return too_many(&format!("{card} allows"), device.threads, help);
-        }
-        if threads > kernel.threads.into() {
-            let help = "use a smaller block, or give the kernel a `max_threads` of this size, \
-                        which makes it use fewer registers";
-            return too_many("its registers or launch bounds allow", kernel.threads, help);
-        }
+impl Launch {
+    pub fn threads(self) -> u32 {
+        self.block.into_iter().product()
+    }
 
-        let shared = u128::from(self.shared_bytes) + u128::from(kernel.static_shared);
-        if shared > device.shared.into() {
-            return refuse(format!(
-                "`{name}` needs {} of shared memory per block ({} of it static), and {card} allows \
-                 {}\nhelp: use a smaller tile",
-                Bytes(shared),
-                Bytes(kernel.static_shared.into()),
-                Bytes(device.shared.into()),
+    /// `resident` of its blocks fit on one multiprocessor.
+    pub fn check_cooperative(
+        self,
+        device: &DeviceLimits,
+        kernel: &KernelLimits,
+        resident: u32,
+    ) -> Result<()> {
+        let blocks: u64 = self.grid.into_iter().map(u64::from).product();
+        let most = resident * device.multiprocessors;
+        if blocks <= most.into() {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` was given a cooperative grid of {blocks} blocks, and {} runs {most} of them at once\n\
+             help: launch `occupancy(..).blocks` blocks, and loop over the work",
+            kernel.name, device.name
+        );
+        Err(Error::Shape { message })
+    }
+}
+
+impl KernelLimits {
+    /// Gives the block's number of threads.
+    #[inline]
+    pub fn check_block(&self, device: &DeviceLimits, block: [u32; 3]) -> Result<u32> {
+        if (0..3).any(|axis| block[axis] > device.block[axis]) {
+            return Err(self.too_long(
+                device,
+                ("block", "threads"),
+                block.map(u64::from),
+                device.block,
             ));
         }
-        Ok(())
+        match block.into_iter().product() {
+            threads if (1..=self.threads).contains(&threads) => Ok(threads),
+            threads => Err(self.wrong_threads(device, threads)),
+        }
+    }
+
+    pub fn check_shared(&self, device: &DeviceLimits, dynamic: u32) -> Result<()> {
+        let shared = u128::from(dynamic) + u128::from(self.static_shared);
+        if shared <= device.shared.into() {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` needs {} of shared memory per block ({} of it static), and {} allows {}\n\
+             help: use a smaller tile",
+            self.name,
+            Bytes(shared),
+            Bytes(self.static_shared.into()),
+            device.name,
+            Bytes(device.shared.into()),
+        );
+        Err(Error::Shape { message })
+    }
+
+    #[cold]
+    fn too_long(
+        &self,
+        device: &DeviceLimits,
+        (what, unit): (&str, &str),
+        sizes: [u64; 3],
+        limits: [u32; 3],
+    ) -> Error {
+        let axis = (0..3)
+            .find(|&axis| sizes[axis] > limits[axis].into())
+            .unwrap_or(0);
+        let message = format!(
+            "`{}` was given a {what} of {} {unit} in {}, and {} allows {}\n\
+             help: use a smaller {what}, and give each thread more of the work",
+            self.name,
+            sizes[axis],
+            ['x', 'y', 'z'][axis],
+            device.name,
+            limits[axis]
+        );
+        Error::Shape { message }
+    }
+
+    #[cold]
+    fn wrong_threads(&self, device: &DeviceLimits, threads: u32) -> Error {
+        let (whose, limit, help) = match self.declared_threads {
+            _ if threads == 0 => (
+                "a block needs at least".into(),
+                1,
+                "make each of its sides 1 or more",
+            ),
+            Some(limit) if threads > limit => (
+                "its `max_threads` is".into(),
+                limit,
+                "use a smaller block, or raise `max_threads`",
+            ),
+            _ if threads > device.threads => (
+                format!("{} allows", device.name),
+                device.threads,
+                "use a smaller block",
+            ),
+            _ => (
+                "its registers or launch bounds allow".into(),
+                self.threads,
+                "use a smaller block, or give the kernel a `max_threads` of this size, \
+                 which makes it use fewer registers",
+            ),
+        };
+        let name = &self.name;
+        let message = format!(
+            "`{name}` was given {threads} threads per block, and {whose} {limit}\nhelp: {help}"
+        );
+        Error::Shape { message }
     }
 }

@@ -10,7 +10,7 @@ use std::thread;
 use common::{allocations, assert_says, kernel, param, ptx};
 use warpsmith_host::cust::context::{CurrentContext, ResourceLimit};
 use warpsmith_host::types::glam::Vec3;
-use warpsmith_host::{Argument, Buffer, Code, Error, Gpu, Kernel, Result, Shape};
+use warpsmith_host::{Argument, Buffer, Code, Device, Error, Gpu, Kernel, Result, Shape};
 use warpsmith_host::{SharedType, Unavailable, args};
 
 /// A kernel that takes only the buffer for the mock's record.
@@ -69,9 +69,9 @@ fn buffers_keep_their_values_at_any_length_and_alignment() {
             assert_eq!(gpu.upload(&values).unwrap().download().unwrap(), values);
             let mut buffer = gpu.zeroed::<Vec3>(len).unwrap();
             assert_eq!(buffer.download().unwrap(), vec![Vec3::ZERO; len]);
-            buffer.copy_from(&values).unwrap();
+            buffer.write(&values).unwrap();
             assert_eq!(buffer.download().unwrap(), values);
-            assert_says(buffer.copy_from(&[Vec3::X; 2]), &["the slice's 2"]);
+            assert_says(buffer.write(&[Vec3::X; 2]), &["the slice's 2"]);
 
             let pages: Vec<_> = (0..len).map(|_| Page(rng.u32(..))).collect();
             let buffer = gpu.upload(&pages).unwrap();
@@ -105,7 +105,7 @@ fn impossible_buffers_are_refused() {
 
 #[test]
 fn arguments_become_the_parameters_of_the_abi() {
-    mock::run(&[], || {
+    mock::run(&[("MOCK_CARDS", "40,20")], || {
         let gpu = Gpu::best().unwrap();
         let params = [
             param::<u64>("out: *mut u64"),
@@ -132,9 +132,10 @@ fn arguments_become_the_parameters_of_the_abi() {
         let result = launch(&kernel, shape, args![&out, (), &x, 0.0, &x, &x]);
         assert_says(result, &["`out: *mut u64`", "`&mut buffer`"]);
         assert_says(launch(&kernel, shape, args![]), &["takes 6 arguments"]);
-        let foreign = Gpu::best().unwrap().zeroed::<f32>(1).unwrap();
+        let other = Device::all().unwrap()[1].open().unwrap();
+        let foreign = other.zeroed::<f32>(1).unwrap();
         let result = launch(&kernel, shape, args![&mut out, (), &foreign, 0.0, &x, &x]);
-        assert_says(result, &["argument 3", "another `Gpu`"]);
+        assert_says(result, &["argument 3", "another device"]);
     });
 }
 
@@ -142,16 +143,18 @@ fn arguments_become_the_parameters_of_the_abi() {
 fn without_a_manifest_a_buffer_is_one_address() {
     mock::run(&[], || {
         let gpu = Gpu::best().unwrap();
-        let module = gpu.load(".entry echo80()\n.entry other()\0").unwrap();
-        assert_says(module.kernel("ech\0"), &["it has `echo80`, `other`"]);
-        let (mut out, x) = (gpu.zeroed::<u64>(87).unwrap(), gpu.upload(&[1u8]).unwrap());
+        let params = vec![".param .u64 x"; 301].join(",");
+        let module = gpu.load(&format!(".entry echo300({params})\n.entry other()\0"));
+        let module = module.unwrap();
+        assert_says(module.kernel("ech\0"), &["it has `echo300`, `other`"]);
+        let (mut out, x) = (gpu.zeroed::<u64>(307).unwrap(), gpu.upload(&[1u8]).unwrap());
         let (first, rest) = (&mut out, &x);
-        let mut args: Vec<&dyn Argument> = vec![&rest; 81];
+        let mut args: Vec<&dyn Argument> = vec![&rest; 301];
         args[0] = &first;
-        launch(&module.kernel("echo80").unwrap(), Shape::new(1, 1), &args).unwrap();
+        launch(&module.kernel("echo300").unwrap(), Shape::new(1, 1), &args).unwrap();
         assert_eq!(
             out.download().unwrap()[7..],
-            [x.as_device_ptr().as_raw(); 80]
+            [x.as_device_ptr().as_raw(); 300]
         );
     });
 }

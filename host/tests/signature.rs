@@ -181,6 +181,6 @@ fn a_missing_kernel_or_manifest_is_explained() {
     let two = ptx([kernel("a", []), kernel("b", [])]);
     assert_says(Signature::from_ptx(&two, "c"), &["`c`", "it has `a`, `b`"]);
     assert_says(Signature::from_ptx(&ptx([]), "c"), &["#[kernel]"]);
-    assert_says(Signature::from_ptx(".entry a()", "a"), &["no manifest"]);
+    assert_says(Signature::from_ptx(".entry a()", "b"), &["it has `a`"]);
     assert_says(Signature::from_ptx(&two[..40], "a"), &["damaged"]);
 }

@@ -28,6 +28,8 @@
 extern crate self as warpsmith_types;
 
 #[doc(hidden)]
+pub mod launch;
+#[doc(hidden)]
 pub mod layout;
 mod primitives;
 #[cfg(feature = "demo")]
@@ -74,7 +76,8 @@ pub use warpsmith_macros::SharedType;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot pass between the host and the GPU",
     label = "not a `SharedType`",
-    note = "put `#[derive(Clone, Copy, SharedType)]` on your own structs and enums"
+    note = "put `#[derive(Clone, Copy, SharedType)]` on your own structs and enums",
+    note = "a buffer of another `Copy` type starts from `upload` or `filled`, and `Plain(..)` makes a `Pod` an argument"
 )]
 pub unsafe trait SharedType: Copy + Send + Sync + 'static {
     #[doc(hidden)]

@@ -49,6 +49,7 @@ pub fn kernel(name: &str, params: impl Into<Vec<Param>>) -> Kernel {
         dynamic_shared: false,
         stack_bytes: 0,
         recursive: false,
+        safe: None,
     }
 }
 
@@ -58,6 +59,7 @@ pub fn ptx(kernels: impl Into<Vec<Kernel>>) -> String {
         arch: "sm_75".into(),
         kernels: kernels.into(),
         constant_bytes: 0,
+        statics: None,
     };
     let mut ptx = manifest.to_comment() + "\n.version 7.0\n.target sm_75\n";
     for kernel in &manifest.kernels {

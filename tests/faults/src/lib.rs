@@ -93,13 +93,13 @@ impl Case {
         // SAFETY: the host never reads it.
         let mut scratch = unsafe { DeviceBuffer::<u32>::uninitialized(SCRATCH_WORDS) }?;
         if self.scratch(twin) != Scratch::Unwritten {
-            scratch.copy_from(&[0; SCRATCH_WORDS])?;
+            scratch.write(&[0; SCRATCH_WORDS])?;
         }
         cust::context::CurrentContext::synchronize()?;
         let address = scratch.as_device_ptr().as_raw();
         let _kept = (self.scratch(twin) != Scratch::Freed).then_some(scratch);
 
-        let (function, stream) = (kernel.as_cust(), gpu.stream());
+        let (function, stream) = (kernel.as_cust(), gpu.stream().as_cust());
         let (blocks, threads, len) = (self.blocks, self.threads, input.len());
         // SAFETY: these are every kernel's parameters. The rest is the caller's promise.
         unsafe {

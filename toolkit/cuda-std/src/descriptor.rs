@@ -25,10 +25,19 @@ pub struct Kernel {
     pub params: List<Param>,
     pub max_threads: usize,
     pub min_blocks: usize,
+    /// Whether its launcher is a safe function.
+    pub safe: usize,
 }
 
 // SAFETY: the only pointers are to functions.
 unsafe impl Sync for Kernel {}
+
+/// A static that the host can set.
+#[repr(C)]
+pub struct Static {
+    pub path: List<u8>,
+    pub layout: Option<&'static Layout>,
+}
 
 #[repr(C)]
 pub struct Param {
@@ -42,8 +51,13 @@ pub struct Param {
 
 /// How a parameter is passed, and the size and alignment of it or of what it points at.
 #[repr(C)]
-pub struct Passing(Kind, usize, usize);
+pub struct Passing {
+    pub kind: Kind,
+    pub size: usize,
+    pub align: usize,
+}
 
+#[derive(Clone, Copy)]
 #[repr(usize)]
 pub enum Kind {
     Aggregate,
@@ -53,11 +67,16 @@ pub enum Kind {
     MutPointer,
     Reference,
     Slice,
+    /// An address and a length, of memory that no other parameter reaches.
+    SliceMut,
+    Image,
+    ImageMut,
 }
 
 impl Passing {
     const fn of<T>(kind: Kind) -> Self {
-        Self(kind, size_of::<T>(), align_of::<T>())
+        let (size, align) = (size_of::<T>(), align_of::<T>());
+        Self { kind, size, align }
     }
 }
 
@@ -95,6 +114,7 @@ pub struct Content<T>(PhantomData<T>);
 pub trait Otherwise<T> {
     const PASSING: Passing = Passing::of::<T>(Kind::Aggregate);
     const LAYOUT: Option<&'static Layout> = None;
+    const WRAPPING: Wrapping = Wrapping::None;
 }
 
 impl<T> Otherwise<T> for Value<T> {}
@@ -115,6 +135,10 @@ impl<T: Primitive<Target: SharedType>> Pointee<T> {
 
 impl<T: Primitive<Target: Wrapper<Inner: SharedType>>> Content<T> {
     pub const LAYOUT: Option<&'static Layout> = Some(<T::Target as Wrapper>::Inner::LAYOUT);
+}
+
+impl<T: Primitive<Target: Wrapper>> Content<T> {
+    pub const WRAPPING: Wrapping = <T::Target as Wrapper>::WRAPPING;
 }
 
 pub const fn first(layouts: [Option<&'static Layout>; 3]) -> Option<&'static Layout> {
@@ -138,8 +162,8 @@ macro_rules! primitives {
             type Target = Self;
         }
     )*)*};
-    ($($ty:ty => $kind:ident),*) => {$(
-        impl<T> Primitive for $ty {
+    ($(<T $(: $bound:path)?> $ty:ty => $kind:ident;)*) => {$(
+        impl<T $(: $bound)?> Primitive for $ty {
             const KIND: Kind = Kind::$kind;
             type Target = T;
         }
@@ -150,19 +174,45 @@ primitives! {
     Integer: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, bool, char;
     Float: f32, f64;
 }
-primitives!(*const T => ConstPointer, *mut T => MutPointer, &T => Reference, &[T] => Slice);
+primitives! {
+    <T> *const T => ConstPointer;
+    <T> *mut T => MutPointer;
+    <T> &T => Reference;
+    <T> &[T] => Slice;
+    <T: Copy> crate::image::ImageRef<'_, T> => Image;
+    <T: Copy> crate::image::ImageMut<'_, T> => ImageMut;
+}
 
 /// A type with the layout of `Inner`, which is what the host's buffer holds.
 pub trait Wrapper {
+    const WRAPPING: Wrapping;
     type Inner;
 }
 
-macro_rules! wrappers {
-    (<T> $($ty:ty),*) => {$(impl<T> Wrapper for $ty { type Inner = T; })*};
-    ($($($ty:ty),* => $inner:ty;)*) => {$($(impl Wrapper for $ty { type Inner = $inner; })*)*};
+#[derive(Clone, Copy)]
+pub enum Wrapping {
+    None,
+    Uninit,
+    Cell,
+    Atomic,
 }
 
-wrappers!(<T> UnsafeCell<T>, Cell<T>, MaybeUninit<T>);
+macro_rules! wrappers {
+    (<T> $($ty:ty: $wrapping:ident),*) => {$(
+        impl<T> Wrapper for $ty {
+            const WRAPPING: Wrapping = Wrapping::$wrapping;
+            type Inner = T;
+        }
+    )*};
+    ($($($ty:ty),* => $inner:ty;)*) => {$($(
+        impl Wrapper for $ty {
+            const WRAPPING: Wrapping = Wrapping::Atomic;
+            type Inner = $inner;
+        }
+    )*)*};
+}
+
+wrappers!(<T> UnsafeCell<T>: Cell, Cell<T>: Cell, MaybeUninit<T>: Uninit);
 wrappers! {
     atomic::AtomicBool => bool;
     atomic::AtomicU8 => u8;
@@ -189,12 +239,36 @@ macro_rules! __describe_parameter {
             name: $crate::__private::List::text($name),
             spelling: $crate::__private::List::text($spelling),
             passing: $crate::__private::Value::<$ty>::PASSING,
-            layout: $crate::__private::first([
-                $crate::__private::Value::<$ty>::LAYOUT,
-                $crate::__private::Pointee::<$ty>::LAYOUT,
-                $crate::__private::Content::<$ty>::LAYOUT,
-            ]),
+            layout: $crate::__layout!($ty),
             probe: $crate::__private::probe::<$ty> as *const (),
         }
     }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __layout {
+    ($ty:ty) => {{
+        #[allow(unused_imports)]
+        use $crate::__private::Otherwise as _;
+        $crate::__private::first([
+            $crate::__private::Value::<$ty>::LAYOUT,
+            $crate::__private::Pointee::<$ty>::LAYOUT,
+            $crate::__private::Content::<$ty>::LAYOUT,
+        ])
+    }};
+}
+
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __on_host {
+    ($($tokens:tt)*) => {};
+}
+
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __on_host {
+    ($($tokens:tt)*) => { $($tokens)* };
 }

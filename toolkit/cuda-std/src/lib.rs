@@ -20,6 +20,7 @@
 //! | [`collective`] | Reductions, scans, coalesced loads and sorts of a warp or a block, for any type |
 //! | [`shared`] | Shared memory that is sized at launch |
 //! | [`atomic`] | Float atomics, and atomics of block, device or system scope |
+//! | [`image`] | Views of pitched 2-D memory |
 //! | [`float`] | Float functions |
 //! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
 //! | [`io`], [`mem`], [`misc`], [`ptr`] | Printing, the heap, the clock, and address spaces |
@@ -45,6 +46,7 @@ pub mod atomic;
 pub mod cfg;
 pub mod collective;
 pub mod float;
+pub mod image;
 pub mod io;
 pub mod mem;
 pub mod misc;
@@ -53,6 +55,10 @@ pub mod shared;
 pub mod thread;
 pub mod warp;
 
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+#[path = "launcher.rs"]
+pub mod __launcher;
 #[doc(hidden)]
 #[path = "descriptor.rs"]
 pub mod __private;

@@ -18,6 +18,13 @@ mod shared_type;
 /// `#[kernel(max_threads = 256, min_blocks = 2)]` is CUDA's `__launch_bounds__(256, 2)`: no block
 /// will have more threads, and registers are rationed so that so many blocks fit on one
 /// multiprocessor. Both take constant expressions, and `min_blocks` may be left out.
+///
+/// On the host, a kernel `block_sums` also gives a trait `LaunchBlockSums`. With that in scope, a
+/// loaded module has the method `block_sums`, which takes a shape and then the arguments. The
+/// method is `unsafe` if the kernel is, or if it takes a raw pointer.
+///
+/// A kernel that is generic over types or constants names its instances, and each is a kernel:
+/// `#[kernel(instances(scale_f32 = <f32, 4>, scale_f64 = <f64, 2>))]`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let function = parse_macro_input!(item as Function);
@@ -28,7 +35,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// A shared static has one copy per block and starts uninitialised, so its type is built of
 /// `MaybeUninit`. A constant one cannot be written by a kernel; if it is a `static mut`, the host
-/// can set it, and finds it by its name.
+/// can set it. A `pub static mut WEIGHTS` gives a trait `SetWeights`, with the method `set_weights`.
 #[proc_macro_attribute]
 pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
     let space = parse_macro_input!(space as Ident);

@@ -23,10 +23,21 @@ pub struct Manifest {
     pub kernels: Vec<Kernel>,
     /// Bytes of constant memory that the module uses.
     pub constant_bytes: u64,
+    /// The statics that the host can set.
+    pub statics: Option<Vec<Static>>,
+}
+
+/// A `static mut` in constant or global memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Static {
+    /// Its module's path, and then its name.
+    pub path: String,
+    /// Its layout, if it is a `SharedType`.
+    pub layout: Option<Layout>,
 }
 
 /// One entry point.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     /// Its name, in Rust and in the PTX.
     pub name: String,
@@ -45,6 +56,8 @@ pub struct Kernel {
     pub stack_bytes: u64,
     /// Whether it may recurse, so that `stack_bytes` is not a bound.
     pub recursive: bool,
+    /// Whether it is a safe function that takes no raw pointer.
+    pub safe: Option<bool>,
 }
 
 /// One Rust parameter of a kernel.
@@ -81,6 +94,21 @@ pub enum ParamKind {
     /// `&[T]`: an address, then an element count.
     #[serde(rename = "slice")]
     Slice,
+    /// A view of an image: an address, a width, a height, and then a pitch in bytes.
+    #[serde(rename = "image")]
+    Image,
+}
+
+impl ParamKind {
+    /// How many 64-bit PTX parameters it takes. A value takes one of its own size instead.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Value => 0,
+            Self::Pointer | Self::Reference => 1,
+            Self::Slice => 2,
+            Self::Image => 4,
+        }
+    }
 }
 
 /// Where a type keeps its parts on the device.

@@ -5,12 +5,10 @@
 
 use std::collections::HashMap;
 
-use warpsmith_ptx::manifest::{Field, Layout};
+use warpsmith_ptx::manifest::{Field, Layout, ParamKind, Static};
 
 use super::{Failure, Fault};
 use crate::llvm::{Module, Opcode, Place, TypeKind, Value};
-
-const SECTION: &str = ".warpsmith.kernel";
 
 /// One `#[kernel]`.
 pub(crate) struct Kernel {
@@ -20,6 +18,7 @@ pub(crate) struct Kernel {
     pub(crate) params: Vec<Param>,
     pub(crate) max_threads: Option<u32>,
     pub(crate) min_blocks: Option<u32>,
+    pub(crate) safe: bool,
 }
 
 /// One of its Rust parameters.
@@ -44,19 +43,50 @@ pub(crate) enum Passing {
     MutPointer,
     Reference,
     Slice,
+    SliceMut,
+    Image,
+    ImageMut,
+}
+
+impl Passing {
+    pub(crate) fn kind(self) -> ParamKind {
+        match self {
+            Self::Aggregate | Self::Integer | Self::Float => ParamKind::Value,
+            Self::ConstPointer | Self::MutPointer => ParamKind::Pointer,
+            Self::Reference => ParamKind::Reference,
+            Self::Slice | Self::SliceMut => ParamKind::Slice,
+            Self::Image | Self::ImageMut => ParamKind::Image,
+        }
+    }
+}
+
+/// The statics that the host can set, sorted by path.
+pub(super) fn statics(module: Module) -> Result<Vec<Static>, Failure> {
+    let mut statics = described(module, ".warpsmith.static", |from| {
+        let (path, layout) = (from.text()?, optional_layout(from)?);
+        Some(Static { path, layout })
+    })?;
+    statics.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(statics)
+}
+
+fn described<T>(
+    module: Module,
+    section: &str,
+    read: fn(&mut Reader) -> Option<T>,
+) -> Result<Vec<T>, Failure> {
+    let variables = module.variables().into_iter();
+    let items: Option<Vec<T>> = variables
+        .filter(|variable| variable.section() == section)
+        .map(|variable| read(&mut Reader::at(module, variable)?))
+        .collect();
+    let mismatch = "the kernel crate's `cuda_std` does not match this `cuda_builder`\nhelp: use the same version of both";
+    items.ok_or_else(|| Failure::Unusable(mismatch.to_owned()))
 }
 
 /// Every kernel, sorted by name.
 pub(super) fn read(module: Module) -> Result<Vec<Kernel>, Failure> {
-    let described = module
-        .variables()
-        .into_iter()
-        .filter(|variable| variable.section() == SECTION);
-    let kernels: Option<Vec<Kernel>> = described
-        .map(|variable| kernel(&mut Reader::at(module, variable)?))
-        .collect();
-    let mismatch = "the kernel crate's `cuda_std` does not match this `cuda_builder`\nhelp: use the same version of both";
-    let mut kernels = kernels.ok_or_else(|| Failure::Unusable(mismatch.to_owned()))?;
+    let mut kernels = described(module, ".warpsmith.kernel", kernel)?;
     kernels.sort_by(|a, b| a.name.cmp(&b.name));
     match kernels.array_windows().find(|[a, b]| a.name == b.name) {
         Some([a, b]) => {
@@ -85,6 +115,7 @@ fn kernel(from: &mut Reader) -> Option<Kernel> {
         params: from.list(param)?,
         max_threads: bound(from.word()?),
         min_blocks: bound(from.word()?),
+        safe: from.word()? != 0,
     })
 }
 
@@ -99,19 +130,19 @@ fn param(from: &mut Reader) -> Option<Param> {
         MutPointer,
         Reference,
         Slice,
+        SliceMut,
+        Image,
+        ImageMut,
     ]
     .get(from.word()? as usize)?;
     let (size, align) = (from.word()?, from.word()?);
-    let layout = match from.follow() {
-        Some(mut target) => Some(layout(&mut target)?),
-        None => None,
-    };
+    let layout = optional_layout(from)?;
     // rustc marks a reference so only when there is no `UnsafeCell` behind it.
     let probe = from.pointer()?;
     let marked = ["noalias", "readonly"]
         .iter()
         .all(|mark| probe.attribute(Place::param(0), mark).is_some());
-    let frozen = marked && matches!(passing, Reference | Slice);
+    let frozen = passing == Image || marked && matches!(passing, Reference | Slice);
     Some(Param {
         name,
         spelling,
@@ -121,6 +152,13 @@ fn param(from: &mut Reader) -> Option<Param> {
         layout,
         frozen,
     })
+}
+
+fn optional_layout(from: &mut Reader) -> Option<Option<Layout>> {
+    match from.follow() {
+        Some(mut target) => layout(&mut target).map(Some),
+        None => Some(None),
+    }
 }
 
 fn layout(from: &mut Reader) -> Option<Layout> {

@@ -77,12 +77,13 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
 
     let archive = link::Archive::read(Path::new(&job.archive))?;
     let mut warnings = Vec::new();
-    let (module, kernels) =
-        pipeline::prepare(&archive, machine, settings, &sources, &mut warnings)?;
+    let module = archive.link_crates()?;
+    let statics = descriptor::statics(module)?;
+    let kernels = pipeline::prepare(&archive, module, machine, settings, &sources, &mut warnings)?;
     verify::constant_writes(module, &sources)?;
     pipeline::optimise(module, machine, settings)?;
     verify::module(module, &kernels, &sources)?;
-    let manifest = resources::manifest(module, &kernels, settings);
+    let manifest = resources::manifest(module, &kernels, statics, settings);
     pipeline::finish(module, machine, settings, &sources)?;
 
     if settings.write_ir {

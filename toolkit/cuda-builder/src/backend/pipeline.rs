@@ -33,15 +33,15 @@ pub(super) fn options(settings: &Settings) -> Vec<&'static str> {
     options
 }
 
-/// Links the program, and rewrites it into one that means the same on a GPU.
+/// Rewrites the linked program into one that means the same on a GPU.
 pub(super) fn prepare(
     archive: &Archive,
+    module: Module,
     machine: Machine,
     settings: &Settings,
     sources: &Sources,
     warnings: &mut Vec<String>,
-) -> Result<(Module, Vec<Kernel>), Failure> {
-    let module = archive.link_crates()?;
+) -> Result<Vec<Kernel>, Failure> {
     let kernels = descriptor::read(module)?;
     entries::run(module, &kernels)?;
     panics::run(module);
@@ -65,7 +65,7 @@ pub(super) fn prepare(
         contraction::run(module);
     }
     module.verify()?;
-    Ok((module, kernels))
+    Ok(kernels)
 }
 
 /// Inlines, and threads each `match` on an `Option` into the code that made it, before other

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use warpsmith_ptx::manifest::{self, Manifest, ParamKind};
+use warpsmith_ptx::manifest::{self, Manifest, ParamKind, Static};
 
 use super::call_graph::{callees, reachable_from};
 use super::{Kernel, Param, Passing, Settings};
@@ -49,7 +49,12 @@ pub(super) fn shared_variables(module: Module, kernel: &Kernel) -> Vec<Value> {
         .collect()
 }
 
-pub(super) fn manifest(module: Module, kernels: &[Kernel], settings: &Settings) -> Manifest {
+pub(super) fn manifest(
+    module: Module,
+    kernels: &[Kernel],
+    statics: Vec<Static>,
+    settings: &Settings,
+) -> Manifest {
     let describe = |kernel: &Kernel| {
         let (dynamic, fixed): (Vec<Value>, Vec<Value>) = shared_variables(module, kernel)
             .into_iter()
@@ -70,6 +75,7 @@ pub(super) fn manifest(module: Module, kernels: &[Kernel], settings: &Settings) 
                 .find(&kernel.name)
                 .map_or(0, |entry| stack.depth(entry)),
             recursive: stack.recursive,
+            safe: Some(kernel.safe),
         }
     };
     Manifest {
@@ -77,21 +83,20 @@ pub(super) fn manifest(module: Module, kernels: &[Kernel], settings: &Settings) 
         arch: settings.target.clone(),
         kernels: kernels.iter().map(describe).collect(),
         constant_bytes: bytes_of(module, &variables_in(Space::CONSTANT, module.variables())),
+        statics: Some(statics),
     }
 }
 
 fn param(param: &Param) -> manifest::Param {
-    let (kind, writable) = match param.passing {
-        Passing::Aggregate | Passing::Integer | Passing::Float => (ParamKind::Value, false),
-        Passing::ConstPointer => (ParamKind::Pointer, false),
-        Passing::MutPointer => (ParamKind::Pointer, true),
-        Passing::Reference => (ParamKind::Reference, !param.frozen),
-        Passing::Slice => (ParamKind::Slice, !param.frozen),
+    let writable = match param.passing.kind() {
+        ParamKind::Value => false,
+        ParamKind::Pointer => param.passing == Passing::MutPointer,
+        _ => !param.frozen,
     };
     manifest::Param {
         name: param.name.clone(),
         rust_type: param.spelling.clone(),
-        kind,
+        kind: param.passing.kind(),
         writable,
         size: param.size,
         align: param.align,

@@ -149,8 +149,7 @@ fn over_limit(
 fn parameters(kernel: &Kernel) -> Option<Fault> {
     let total = packed(kernel.params.iter().map(|param| match param.passing {
         Passing::Aggregate | Passing::Integer | Passing::Float => (param.size, param.align),
-        Passing::Slice => (16, 8),
-        _ => (8, 8),
+        passing => (8 * passing.kind().words() as u64, 8),
     }));
     let message = format!(
         "`{}` has {} of parameters, and the limit is {}",

@@ -78,8 +78,10 @@ fn ptx_types(param: &Param) -> Vec<Type> {
         Passing::Aggregate => vec![Type::pointer(Space::GENERIC)],
         Passing::Integer => vec![Type::int(bits)],
         Passing::Float => vec![Type::float(bits)],
-        Passing::ConstPointer | Passing::MutPointer | Passing::Reference => vec![address],
-        Passing::Slice => vec![address, Type::int(64)],
+        passing => [address]
+            .into_iter()
+            .chain(vec![Type::int(64); passing.kind().words() - 1])
+            .collect(),
     }
 }
 
@@ -102,13 +104,13 @@ fn address_of(builder: &Builder, entry: Value, index: usize, param: &Param) -> V
         entry.add_attribute(place, Attribute::flag("noalias"));
         entry.add_attribute(place, Attribute::flag("readonly"));
     }
-    if param.passing == Passing::Slice && param.size > 0 {
+    if count > 1 && param.size > 0 {
         entry.add_attribute(
             Place::param(index + 1),
             Attribute::below(i64::MAX as u64 / param.size + 1),
         );
     }
-    let slot = builder.alloca(16, 8);
+    let slot = builder.alloca(8 * count.max(2) as u64, 8);
     for (part, value) in entry.params().skip(index).take(count).enumerate() {
         entry.add_attribute(Place::param(index + part), Attribute::flag("noundef"));
         let value = match value.ty().space() {

@@ -119,6 +119,7 @@ fn entries() {
             params,
             max_threads: Some(256),
             min_blocks: Some(2),
+            safe: false,
         };
         entries::run(module, &[kernel]).unwrap();
     });

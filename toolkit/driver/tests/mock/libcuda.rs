@@ -159,6 +159,11 @@ export! {
         state.fault
     }
 
+    fn cuEventCreate(event: *mut usize, _flags: u32) { state().objects += 1; put(event, 0xE7) }
+    fn cuEventDestroy_v2(_event: usize) { state().objects -= 1; 0 }
+    fn cuEventRecord(_event: usize, _stream: usize) { state().fault }
+    fn cuEventSynchronize(_event: usize) { cuStreamSynchronize(0) }
+
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
         put(free, MEMORY / 2) + put(total, MEMORY)
     }

@@ -1,0 +1,297 @@
+//! One entry point of a loaded module, and the path that every launch takes.
+
+use std::ffi::c_void;
+use std::mem::{self, MaybeUninit};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
+use std::{ptr, slice};
+
+use cust::function::{Function as RawFunction, FunctionAttribute};
+use cust::sys::{self, CUfunction_attribute as Attribute};
+use warpsmith_ptx::manifest::ParamKind;
+use warpsmith_types::launch::Declared;
+
+use crate::args::{Data, Erased};
+use crate::context::Context;
+use crate::error::Outcome;
+use crate::memory::Span;
+use crate::module::Loaded;
+use crate::queue::{self, Access, Lane, Touch};
+use crate::shape::{KernelLimits, Launch};
+use crate::{Error, Result, Shape, Signature};
+
+/// The stack that a recursive kernel gets beyond one pass through each function. The driver's
+/// default is 1 KiB in all, and each KiB takes about 260 MiB of a large card's memory.
+const RECURSION_BYTES: usize = 8 * 1024;
+
+/// A launch with up to this many PTX parameters allocates nothing.
+const INLINE_PARAMS: usize = 256;
+
+/// A block of this size spreads a small launch over more multiprocessors than a larger one, and
+/// leaves fewer threads idle at its end. So it is preferred whenever as many threads fit.
+const USUAL_BLOCK: u32 = 256;
+
+pub(crate) struct Function {
+    /// Borrowed from its module, which outlives it.
+    pub raw: RawFunction<'static>,
+    pub signature: Signature,
+    pub limits: KernelLimits,
+    /// How many PTX parameters it has.
+    slots: usize,
+    /// Whether the driver has been told to allow it all of the device's shared memory.
+    opted_in: AtomicBool,
+    /// The last block size chosen, under the dynamic shared bytes that it was chosen for.
+    chosen: AtomicU64,
+    /// The last typed launcher that was found to match it.
+    pub matched: AtomicPtr<Declared>,
+}
+
+impl Function {
+    pub fn new(module: &Loaded, signature: Signature) -> Result<Self> {
+        let (context, kernel) = (module.context(), &signature.kernel);
+        context.enter()?;
+        let raw = module.as_cust().get_function(&kernel.name);
+        let raw = raw.or_fail(format_args!("load the kernel `{}`", kernel.name))?;
+        // The driver sizes the stack itself only when the call graph has no cycle.
+        if kernel.recursive {
+            context.reserve_stack((kernel.stack_bytes as usize).saturating_add(RECURSION_BYTES))?;
+        }
+        let get = |which| {
+            let value = raw.get_attribute(which).map(i32::cast_unsigned);
+            value.or_fail(format_args!("read the attributes of `{}`", kernel.name))
+        };
+        let threads = get(FunctionAttribute::MaxThreadsPerBlock)?;
+        let limits = KernelLimits {
+            name: kernel.name.clone(),
+            declared_threads: kernel.max_threads,
+            threads: threads.min(kernel.max_threads.unwrap_or(threads)),
+            static_shared: get(FunctionAttribute::SharedMemorySizeBytes)?,
+        };
+        Ok(Self {
+            // SAFETY: the module holds this, and hands it out only for its own life.
+            raw: unsafe { mem::transmute::<RawFunction<'_>, RawFunction<'static>>(raw) },
+            limits,
+            slots: signature.slots().count(),
+            signature,
+            opted_in: AtomicBool::new(false),
+            chosen: AtomicU64::new(0),
+            matched: AtomicPtr::default(),
+        })
+    }
+
+    pub fn get(&self, which: Attribute) -> Result<i32> {
+        let mut value = 0;
+        // SAFETY: the function's module is loaded, and the pointer is to a live integer.
+        unsafe { sys::cuFuncGetAttribute(&mut value, which, self.raw.to_raw()) }.or_fail(
+            format_args!("read the attributes of `{}`", self.limits.name),
+        )?;
+        Ok(value)
+    }
+
+    pub fn set(&self, which: Attribute, value: i32, what: &str) -> Result<()> {
+        // SAFETY: the function's module is loaded.
+        unsafe { sys::cuFuncSetAttribute(self.raw.to_raw(), which, value) }
+            .or_fail(format_args!("set the {what} of `{}`", self.limits.name))?;
+        self.forget_block();
+        Ok(())
+    }
+
+    /// For a change that may alter its occupancy.
+    pub fn forget_block(&self) {
+        self.chosen.store(0, Ordering::Relaxed);
+    }
+
+    /// Checks that a block can have this much dynamic shared memory, and tells the driver.
+    #[inline]
+    pub fn allow_shared(&self, context: &Context, bytes: u32) -> Result<()> {
+        let total = u64::from(bytes) + u64::from(self.limits.static_shared);
+        if total <= context.limits.shared_by_default.into() {
+            return Ok(());
+        }
+        self.limits.check_shared(&context.limits, bytes)?;
+        // It asks for the most, not for one launch's need, so that threads cannot undo each other.
+        if !self.opted_in.load(Ordering::Acquire) {
+            context.enter()?;
+            let most = (context.limits.shared - self.limits.static_shared).cast_signed();
+            let which = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            self.set(which, most, "shared memory")?;
+            self.opted_in.store(true, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    /// How many blocks fit on one multiprocessor at once.
+    pub fn resident_blocks(&self, context: &Context, threads: u32, shared: u32) -> Result<u32> {
+        context.enter()?;
+        let blocks =
+            (self.raw).max_active_blocks_per_multiprocessor(threads.into(), shared as usize);
+        blocks.or_fail(format_args!("find the occupancy of `{}`", self.limits.name))
+    }
+
+    /// The block size that keeps the most threads resident.
+    #[inline]
+    pub fn best_block(&self, context: &Context, shared: u32) -> Result<u32> {
+        match self.chosen.load(Ordering::Relaxed) {
+            chosen if chosen as u32 != 0 && (chosen >> 32) as u32 == shared => Ok(chosen as u32),
+            _ => self.choose_block(context, shared),
+        }
+    }
+
+    #[cold]
+    fn choose_block(&self, context: &Context, shared: u32) -> Result<u32> {
+        let limit = self.limits.threads;
+        // A kernel with a launch bound has usually been written for just that size.
+        let mut block = limit;
+        if self.limits.declared_threads.is_none() {
+            let mut most = 0;
+            let (usual, warps) = (
+                USUAL_BLOCK.min(limit),
+                (1..=limit / 32).map(|warps| warps * 32),
+            );
+            for size in [usual].into_iter().chain(warps.rev()) {
+                let threads = size * self.resident_blocks(context, size, shared)?;
+                if threads > most {
+                    (most, block) = (threads, size);
+                }
+            }
+        }
+        let chosen = u64::from(shared) << 32 | u64::from(block);
+        self.chosen.store(chosen, Ordering::Relaxed);
+        Ok(block)
+    }
+
+    /// Checks what a type cannot say about the memory that is passed as argument `index`.
+    #[inline]
+    pub fn check_memory(&self, context: &Context, index: usize, span: &Span) -> Result<()> {
+        if !context.is(&span.resource.home.context) {
+            return Err(self.foreign_memory(index));
+        }
+        if self.signature.kernel.params[index].kind == ParamKind::Reference && span.words[1] == 0 {
+            let help = "a reference needs one element to refer to";
+            return Err(self.signature.refuse(index, "an empty buffer", help));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn foreign_memory(&self, index: usize) -> Error {
+        Error::foreign(format_args!(
+            "argument {} of `{}`",
+            index + 1,
+            self.limits.name
+        ))
+    }
+
+    /// Launches with arguments whose number and types have been checked.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`](crate::Kernel::launch).
+    #[inline]
+    pub unsafe fn launch<'a>(
+        &self,
+        module: &'a Loaded,
+        lane: &Arc<Lane>,
+        shape: Shape,
+        args: impl Iterator<Item = Erased<'a>> + Clone,
+    ) -> Result<()> {
+        let (mut inline, mut spilled);
+        let slots: &mut [MaybeUninit<*mut c_void>] = if self.slots <= INLINE_PARAMS {
+            inline = [const { MaybeUninit::uninit() }; INLINE_PARAMS];
+            &mut inline
+        } else {
+            spilled = Box::new_uninit_slice(self.slots);
+            &mut spilled
+        };
+        let mut used = 0;
+        let mut push = |bytes: *const c_void| {
+            slots[used].write(bytes.cast_mut());
+            used += 1;
+        };
+        for (index, arg) in args.clone().enumerate() {
+            match arg.data {
+                Data::Bytes(_) if arg.ty.0.size == 0 => {}
+                Data::Bytes(bytes) => push(bytes),
+                Data::Memory(span) => {
+                    self.check_memory(module.context(), index, span)?;
+                    let words = &span.words[..self.signature.words(index)];
+                    words
+                        .iter()
+                        .for_each(|word| push(ptr::from_ref(word).cast()));
+                }
+            }
+        }
+        let touches = args.filter_map(|arg| match arg.data {
+            Data::Bytes(_) => None,
+            Data::Memory(span) => Some(span.touch(arg.ty.0.write)),
+        });
+        // SAFETY: that many slots have been written. The rest is the caller's promise.
+        unsafe {
+            let slots = slice::from_raw_parts(slots.as_ptr().cast(), used);
+            self.enqueue(module, lane, shape, slots, touches)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`](crate::Kernel::launch). `slots` point at the PTX parameters'
+    /// bytes, and `touches` are the memory that those name.
+    #[inline]
+    pub unsafe fn enqueue<'a>(
+        &self,
+        module: &'a Loaded,
+        lane: &Arc<Lane>,
+        shape: Shape,
+        slots: &[*mut c_void],
+        touches: impl Iterator<Item = Touch<'a>> + Clone,
+    ) -> Result<()> {
+        let context = module.context();
+        context.owns(&lane.context, "the stream")?;
+        let shared = shape.shared_bytes;
+        self.allow_shared(context, shared)?;
+        let best_block = || self.best_block(context, shared);
+        let Some(launch) = shape.resolve(&context.limits, &self.limits, best_block)? else {
+            return Ok(());
+        };
+        if shape.cooperative {
+            let resident = self.resident_blocks(context, launch.threads(), shared)?;
+            launch.check_cooperative(&context.limits, &self.limits, resident)?;
+        }
+        let code = Touch {
+            resource: &module.resource,
+            access: Access::whole(false),
+        };
+        queue::submit(lane, touches.chain([code]), |stream| {
+            let Launch {
+                grid: [gx, gy, gz],
+                block: [bx, by, bz],
+            } = launch;
+            // SAFETY: the driver copies the parameters before it returns, and the memory and the
+            // module outlive the launch. The rest is the caller's promise.
+            let outcome = unsafe {
+                if shape.cooperative {
+                    let (function, slots) = (self.raw.to_raw(), slots.as_ptr().cast_mut());
+                    sys::cuLaunchCooperativeKernel(
+                        function,
+                        gx,
+                        gy,
+                        gz,
+                        bx,
+                        by,
+                        bz,
+                        shared,
+                        stream.as_inner(),
+                        slots,
+                    )
+                    .code()
+                } else {
+                    stream
+                        .launch(&self.raw, (gx, gy, gz), (bx, by, bz), shared, slots)
+                        .code()
+                }
+            };
+            outcome
+                .map_err(|code| Error::driver(format_args!("launch `{}`", self.limits.name), code))
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! Setting and reading a module's statics.
+
+use std::ffi::{CString, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use cust::sys::{self, CUresult, CUstream};
+use warpsmith_ptx::manifest::Static;
+
+use crate::error::Outcome;
+use crate::queue::{self, Access, Touch, capture};
+use crate::{ArgType, Code, Error, Module, Result, SharedType, signature};
+
+impl Module {
+    /// Sets the `constant` or `global` variable `name`, for the launches queued from now on, and
+    /// waits for that. If two statics share a name, give the whole path.
+    ///
+    /// A `pub static mut WEIGHTS` in a kernel crate has a safe setter too, `set_weights`.
+    ///
+    /// # Safety
+    ///
+    /// The module's kernels are sound with this value.
+    pub unsafe fn set_static<T: SharedType>(&self, name: &str, value: &T) -> Result<()> {
+        // SAFETY: the pointer is to a `T`. The rest is the caller's promise.
+        unsafe { self.write_static(name, ArgType::value::<T>(), ptr::from_ref(value).cast()) }
+    }
+
+    /// Waits for the module's queued launches, and reads the variable `name`.
+    ///
+    /// # Safety
+    ///
+    /// It holds a valid `T`. That is checked if the static's type is a `SharedType`.
+    pub unsafe fn get_static<T: SharedType>(&self, name: &str) -> Result<T> {
+        let mut value = MaybeUninit::<T>::uninit();
+        let to = value.as_mut_ptr().cast();
+        // SAFETY: both sides have a `T`'s bytes. The rest is the caller's promise.
+        unsafe {
+            self.transfer(name, ArgType::value::<T>(), |from, stream| {
+                sys::cuMemcpyDtoHAsync_v2(to, from, size_of::<T>(), stream)
+            })?;
+            Ok(value.assume_init())
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `value` points at a value of type `ty`, with which the module's kernels are sound.
+    pub(crate) unsafe fn write_static(
+        &self,
+        name: &str,
+        ty: ArgType,
+        value: *const c_void,
+    ) -> Result<()> {
+        // SAFETY: both sides have this many bytes.
+        self.transfer(name, ty, |to, stream| unsafe {
+            sys::cuMemcpyHtoDAsync_v2(to, value, ty.0.size, stream)
+        })
+    }
+
+    /// Any launch may read or write a static, so the copy comes between them all.
+    fn transfer(
+        &self,
+        name: &str,
+        ty: ArgType,
+        copy: impl FnOnce(u64, CUstream) -> CUresult,
+    ) -> Result<()> {
+        let operation = format!("copy the static `{name}`");
+        self.loaded
+            .context()
+            .owns(&self.lane.context, "the stream")?;
+        capture::refuse(&self.lane.context, &operation)?;
+        let address = self.locate(name, ty)?;
+        self.loaded.resource.contest();
+        let touch = Touch {
+            resource: &self.loaded.resource,
+            access: Access::whole(true),
+        };
+        let queued = queue::submit_alone(&self.lane, [touch].into_iter(), |stream| {
+            copy(address, stream.as_inner()).or_fail(&operation)
+        });
+        queued.and(self.lane.finish_all(&operation))
+    }
+
+    /// The address of the static `name`, if it has the type `ty`.
+    fn locate(&self, name: &str, ty: ArgType) -> Result<u64> {
+        let statics = &self.loaded.statics;
+        let bare = |path: &'_ str| path.rsplit("::").next().unwrap_or_default().to_owned();
+        let namesakes: Vec<&Static> = (statics.iter())
+            .filter(|one| bare(&one.path) == bare(name))
+            .collect();
+        let (described, symbol) = match *namesakes {
+            [] => (None, name.to_owned()),
+            [only] if only.path == name || bare(name) == name => (Some(only), bare(name)),
+            _ => (
+                namesakes.iter().copied().find(|one| one.path == name),
+                name.replace("::", "$"),
+            ),
+        };
+        let missing = || Error::NoSuchStatic {
+            name: name.into(),
+            known: statics.iter().map(|one| one.path.clone()).collect(),
+        };
+        let (module, mut address, mut size) = (self.loaded.raw(), 0, 0);
+        let mut lookup = |symbol: String| {
+            let symbol = CString::new(symbol).map_err(|_| Code::NOT_FOUND)?;
+            // SAFETY: the module is loaded, and the pointers are to live values.
+            unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, module, symbol.as_ptr()) }
+                .code()
+        };
+        self.lane.context.enter()?;
+        match lookup(symbol) {
+            Err(Code::NOT_FOUND) => return Err(missing()),
+            other => other.map_err(|code| Error::driver(format_args!("find `{name}`"), code))?,
+        }
+        let layout = described.and_then(|one| one.layout.as_ref());
+        signature::check_static(name, ty, size, layout)?;
+        Ok(address)
+    }
+}

@@ -1,0 +1,39 @@
+//! The test kernels' PTX, and the launches that must not compile.
+
+pub use warpsmith_host_kernels as kernels;
+
+/// The kernels, as `build.rs` compiled them.
+pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+
+#[cfg(doctest)]
+macro_rules! cases {
+    ($($name:ident $fence:literal $code:literal;)*) => {$(
+        #[doc = concat!("```", $fence, "\n",
+            "use warpsmith_host::*; use warpsmith_host_tests::kernels::*;\n",
+            "fn case(gpu: Gpu, k: Module, mut x: Buffer<f32>, mut y: Buffer<f32>, mut n: Buffer<u32>,\n",
+            "    mut pinned: Pinned<f32>, mut image: Image<[u8; 3]>) -> Result<()> {\n",
+            $code, "; Ok(()) }\n```")]
+        mod $name {}
+    )*};
+}
+
+#[cfg(doctest)]
+cases! {
+    right "" "unsafe { k.saxpy(1, 20.0, &x, &mut y)? }; k.shape_of(1, &mut n)?";
+    too_few "compile_fail,E0061" "unsafe { k.saxpy(1, &x, &mut y)? }";
+    wrong_order "compile_fail,E0308" "unsafe { k.saxpy(1, &x, 2.0, &mut y)? }";
+    wrong_scalar "compile_fail,E0308" "unsafe { k.saxpy(1, 2.0f64, &x, &mut y)? }";
+    wrong_element "compile_fail,E0308" "unsafe { k.saxpy(1, 2.0, &n, &mut y)? }";
+    not_mutable "compile_fail,E0308" "unsafe { k.saxpy(1, 2.0, &x, &y)? }";
+    atomics_not_mutable "compile_fail,E0308" "k.shape_of(1, &n)?";
+    host_memory "compile_fail,E0308" "unsafe { k.saxpy(1, 2.0, &pinned, &mut y)? }";
+    input_and_output "compile_fail,E0502" "unsafe { k.saxpy(1, 2.0, &y, &mut y)? }";
+    overlapping_parts "compile_fail,E0502" "unsafe { k.saxpy(1, 2.0, &y.slice(..2)?, &mut y.slice_mut(1..)?)? }";
+    one_image_twice "compile_fail,E0502" "unsafe { k.transpose((1, 1), &image, &mut image)? }";
+    unsafe_kernel "compile_fail,E0133" "k.saxpy(1, 2.0, &x, &mut y)?";
+    address_in_a_safe_kernel "compile_fail,E0308" "k.borrowing(1, Borrowing(&[]), &gpu.upload(&[Borrowing(&[])])?, &mut n)?";
+    wrong_constant "compile_fail,E0308" "k.set_weights([1.0f32; 2])?";
+    part_outlives_buffer "compile_fail,E0505" "let part = x.slice(..)?; drop(x); part.download()?";
+    swapped_slices "compile_fail,E0277" "std::mem::swap(&mut *x, &mut *y.slice_mut(1..)?)";
+    copy_under_a_loan "compile_fail,E0502" "let seen = pinned.read()?; pinned.copy_from(&x)?; seen[0]";
+}

@@ -1,0 +1,50 @@
+//! What can stand in `#[kernel(..)]`.
+
+use proc_macro2::TokenStream;
+use syn::parse::{Parse, Parser};
+use syn::{Error, Result, Token, parenthesized};
+
+use super::instance::Named;
+
+#[derive(Default)]
+pub(super) struct Options {
+    pub max_threads: Option<syn::Expr>,
+    pub min_blocks: Option<syn::Expr>,
+    pub instances: Vec<Named>,
+}
+
+pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
+    let mut options = Options::default();
+    let parser = syn::meta::parser(|meta| {
+        let slot = if meta.path.is_ident("max_threads") {
+            &mut options.max_threads
+        } else if meta.path.is_ident("min_blocks") {
+            &mut options.min_blocks
+        } else if meta.path.is_ident("instances") {
+            let list;
+            parenthesized!(list in meta.input);
+            (options.instances).extend(list.parse_terminated(Named::parse, Token![,])?);
+            return Ok(());
+        } else if meta.path.is_ident("grid_dim") || meta.path.is_ident("block_dim") {
+            // Rust-CUDA accepts these two hints, and gives them no effect.
+            return meta.value()?.step(|cursor| {
+                let skipped = cursor.token_tree().map(|(_, rest)| ((), rest));
+                skipped.ok_or_else(|| cursor.error("expected a value"))
+            });
+        } else {
+            return Err(meta.error("expected `max_threads`, `min_blocks` or `instances`"));
+        };
+        match slot.replace(meta.value()?.parse()?) {
+            Some(_) => Err(meta.error("this option is given twice")),
+            None => Ok(()),
+        }
+    });
+    parser.parse2(tokens)?;
+    match (&options.max_threads, &options.min_blocks) {
+        (None, Some(blocks)) => Err(Error::new_spanned(
+            blocks,
+            "`min_blocks` needs `max_threads` too",
+        )),
+        _ => Ok(options),
+    }
+}
