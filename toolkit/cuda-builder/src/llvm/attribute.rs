@@ -1,6 +1,6 @@
 //! Attributes of functions, parameters and calls.
 
-use super::bind::context;
+use super::bind::{borrowed_text, context};
 use super::{Type, Value};
 
 handles! {
@@ -72,6 +72,15 @@ impl Value {
     pub(crate) fn has_text(self, key: &str) -> bool {
         call!(LLVMGetStringAttributeAtIndex(self, Place::FUNCTION, key.as_ptr(), key.len() as u32) -> usize)
             != 0
+    }
+
+    /// The number that this function has under `key`.
+    pub(crate) fn text_number(self, place: Place, key: &str) -> Option<u64> {
+        let found = call!(LLVMGetStringAttributeAtIndex(self, place, key.as_ptr(), key.len() as u32) -> Option<Attribute>)?;
+        let text = borrowed_text(
+            |length: *mut u32| call!(LLVMGetStringAttributeValue(found, length) -> *const u8),
+        );
+        text.parse().ok()
     }
 
     pub(crate) fn add_attribute(self, place: Place, attribute: Attribute) {

@@ -164,6 +164,10 @@ impl Builder {
         call!(LLVMBuildRetVoid(self.0) -> Value);
     }
 
+    pub(crate) fn return_value(&self, value: Value) {
+        call!(LLVMBuildRet(self.0, value) -> Value);
+    }
+
     pub(crate) fn unreachable(&self) {
         call!(LLVMBuildUnreachable(self.0) -> Value);
     }

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::bind::{borrowed, borrowed_text, context, message};
-use super::{Block, Space, Type};
+use super::{Block, Module, Space, Type};
 
 handles! {
     /// Anything that can be an operand.
@@ -19,8 +19,9 @@ constants! {
         UDIV = 14, UREM = 17, FREM = 19, SHL = 20, LSHR = 21, ASHR = 22, AND = 23, OR = 24, XOR = 25,
         ALLOCA = 26, LOAD = 27, STORE = 28, GEP = 29, TRUNC = 30, ZEXT = 31, SEXT = 32,
         FP_TO_UI = 33, FP_TO_SI = 34, UI_TO_FP = 35, SI_TO_FP = 36, PTR_TO_INT = 39,
-        BITCAST = 41, ICMP = 42, PHI = 44, CALL = 45, SELECT = 46, CMPXCHG = 56,
+        BITCAST = 41, ICMP = 42, PHI = 44, CALL = 45, SELECT = 46, FENCE = 55, CMPXCHG = 56,
         ATOMIC_RMW = 57, SPACE_CAST = 60, FREEZE = 68, FCMP = 43, EXTRACT = 53, FNEG = 66,
+        FDIV = 16, FP_TRUNC = 37, FP_EXT = 38,
     }
 }
 
@@ -132,6 +133,13 @@ impl Value {
         fits.then(|| call!(LLVMConstIntGetZExtValue(self) -> u64))
     }
 
+    /// The value of a float constant.
+    pub(crate) fn as_float(self) -> Option<f64> {
+        let is_float = call!(LLVMIsAConstantFP(self) -> usize) != 0;
+        let mut is_rounded = 0i32;
+        is_float.then(|| call!(LLVMConstRealGetDouble(self, &raw mut is_rounded) -> f64))
+    }
+
     /// The contents of a constant array of bytes.
     pub(crate) fn as_bytes(self) -> Option<Vec<u8>> {
         let is_data = call!(LLVMIsAConstantDataArray(self) -> usize) != 0;
@@ -183,6 +191,7 @@ impl Value {
         value_type = LLVMGlobalGetValueType() -> Type;
         initializer = LLVMGetInitializer() -> Option<Self>;
         set_initializer = LLVMSetInitializer(value: Option<Self>);
+        module = LLVMGetGlobalParent() -> Module;
         delete_variable = LLVMDeleteGlobal();
         param = LLVMGetParam(index: u32) -> Self;
         /// The function that has this parameter.
@@ -193,6 +202,7 @@ impl Value {
 
     questions! { i32:
         is_declaration = LLVMIsDeclaration;
+        is_thread_local = LLVMIsThreadLocal;
         is_read_only = LLVMIsGlobalConstant;
         is_intrinsic = LLVMGetIntrinsicID;
     }

@@ -9,6 +9,9 @@ use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value}
 /// LLVM's number for the calling convention of a kernel.
 const PTX_KERNEL: u32 = 71;
 
+/// The attribute of a read-only parameter that gives the size of its value, or of an element.
+pub(super) const POINTEE_SIZE: &str = "warpsmith.size";
+
 pub(crate) fn is_entry(global: Value) -> bool {
     global.is_function() && global.calling_convention() == PTX_KERNEL
 }
@@ -103,6 +106,10 @@ fn address_of(builder: &Builder, entry: Value, index: usize, param: &Param) -> V
         // Together these make its loads `ld.global.nc`.
         entry.add_attribute(place, Attribute::flag("noalias"));
         entry.add_attribute(place, Attribute::flag("readonly"));
+        entry.add_attribute(
+            place,
+            Attribute::text(POINTEE_SIZE, &param.size.to_string()),
+        );
     }
     if count > 1 && param.size > 0 {
         entry.add_attribute(

@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::checks::{Check, inputs, is_quiet, is_repeatable, is_speculatable, rejoining};
-use super::gathers::is_unguarded;
+use super::gathers::{any_strays, is_independent};
 use super::screening::screen;
 use crate::llvm::{Block, Builder, Cfg, Module, Opcode, Type, Value};
 
@@ -86,11 +86,38 @@ impl Run {
     fn can_hoist(&self, condition: Value) -> bool {
         self.inputs(condition).into_iter().all(|input| {
             is_speculatable(input)
-                || !self.arms.contains(&input.block()) && is_unguarded(input, &self.checks)
+                || !self.arms.contains(&input.block())
+                    && is_independent(input, &self.checks)
+                    && self.inputs(input.operand(0)).into_iter().all(is_repeatable)
         })
     }
 
-    fn merge(self) {
+    /// Goes ahead of the checks only if the loads that will move up are in bounds. One that is not
+    /// is one that the program never reaches, so a check before it fails.
+    fn guard_loads(&mut self) {
+        let conditions = self.checks.iter().map(|check| check.condition);
+        let mut loads: Vec<Value> = conditions.flat_map(|one| self.inputs(one)).collect();
+        loads.retain(|input| input.is(Opcode::LOAD));
+        if loads.is_empty() {
+            return;
+        }
+        let top = self.checks[0].block;
+        let (rest, serial) = (top.split_off_terminator(), top.function().append_block());
+        self.checks[0].block = rest;
+        let builder = Builder::at_end(top);
+        builder.take_line_of(rest.terminator());
+        for load in &loads {
+            for input in self.inputs(load.operand(0)) {
+                self.between.remove(&input);
+                builder.adopt(input);
+            }
+        }
+        builder.branch(any_strays(&builder, &loads), serial, rest);
+        Builder::at_end(self.repeat_in(serial, &HashSet::new())).unreachable();
+    }
+
+    fn merge(mut self) {
+        self.guard_loads();
         let [first, _, ..] = self.checks[..] else {
             return;
         };

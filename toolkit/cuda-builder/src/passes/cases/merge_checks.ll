@@ -58,8 +58,8 @@ fail:
   unreachable
 }
 
-; x[a[0]] and x[a[1]] share a branch. x[x[0]] does not, as their checks prove that x[0] exists.
-define ptx_kernel void @gather(ptr %x, i64 range(i64 0, 1000) %len, ptr %a, i64 range(i64 0, 1000) %count) {
+; All three checks share a branch, once a[1] and x[0] are known to exist.
+define ptx_kernel void @gather(ptr "warpsmith.size"="8" %x, i64 range(i64 0, 1000) %len, ptr "warpsmith.size"="8" %a, i64 range(i64 0, 1000) %count) {
 entry:
   %i = load i64, ptr %a, !invariant.load !{}
   %i_fits = icmp ult i64 %i, %len
