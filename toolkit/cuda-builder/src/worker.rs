@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 use miniserde::json;
 
 use crate::CudaBuilderError;
-use crate::backend::{self, Failure, Job};
+use crate::backend::{self, Failure, Job, culprit};
 use crate::error::{Doing, Result};
 
 /// Names the folder that holds `job.json`, and gets the output.
@@ -20,6 +20,7 @@ const JOB_VARIABLE: &str = "__WARPSMITH_BACKEND_JOB";
 /// Exit statuses with which standard error is a message for the user.
 const REJECTED: i32 = 70;
 const UNUSABLE: i32 = 71;
+const LLVM_FAILED: i32 = 72;
 
 #[used]
 #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
@@ -31,25 +32,31 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<()> {
     std::hint::black_box(&CONSTRUCTOR);
     fs::write(dir.join("job.json"), json::to_string(job)).doing("write in", dir)?;
     let program = env::current_exe().doing("find", Path::new("the running program"))?;
-    let mut worker = Command::new(&program);
-    let output = worker
-        .env(JOB_VARIABLE, dir)
-        .stdin(Stdio::null())
-        .output()
-        .doing("run", &program)?;
+    let start = || {
+        let mut worker = Command::new(&program);
+        let worker = worker.env(JOB_VARIABLE, dir).stdin(Stdio::null());
+        worker.output().doing("run", &program)
+    };
+    let output = start()?;
     let said = String::from_utf8_lossy(&output.stderr)
         .trim_end()
         .to_owned();
-    match output.status.code() {
-        Some(0) => Ok(()),
-        Some(REJECTED) => Err(CudaBuilderError::Rejected(said)),
-        Some(UNUSABLE) => Err(CudaBuilderError::Environment(said)),
-        _ => Err(CudaBuilderError::Rejected(format!(
-            "error: the code generator failed ({})\n{said}\n\
-             help: this is a fault in Warpsmith or LLVM; please report it with the kernel's source",
-            output.status
-        ))),
-    }
+    let said = match output.status.code() {
+        Some(0) => return Ok(()),
+        Some(REJECTED) => return Err(CudaBuilderError::Rejected(said)),
+        Some(UNUSABLE) => return Err(CudaBuilderError::Environment(said)),
+        Some(LLVM_FAILED) => said,
+        _ => format!("the code generator failed ({})\n{said}", output.status),
+    };
+    fs::write(dir.join(culprit::QUESTION), &said).doing("write in", dir)?;
+    start()?;
+    let placed = fs::read_to_string(dir.join(culprit::ANSWER));
+    Err(CudaBuilderError::Rejected(placed.unwrap_or_else(|_| {
+        format!(
+            "error: cannot generate GPU code: {said}\n\
+             help: this is a fault in Warpsmith or LLVM; please report it with the kernel's source"
+        )
+    })))
 }
 
 extern "C" fn serve() {
@@ -76,6 +83,7 @@ pub(crate) fn fail(failure: &Failure) -> ! {
     eprintln!("{failure}");
     process::exit(match failure {
         Failure::Rejected(_) => REJECTED,
+        Failure::Llvm(_) => LLVM_FAILED,
         Failure::Unusable(_) => UNUSABLE,
     })
 }

@@ -10,6 +10,8 @@ use crate::llvm::Frame;
 pub(crate) enum Failure {
     /// The kernels cannot run on a GPU.
     Rejected(Vec<Fault>),
+    /// LLVM gave up, with this message.
+    Llvm(String),
     /// The toolchain or a file is at fault.
     Unusable(String),
 }
@@ -52,13 +54,7 @@ impl From<Fault> for Failure {
 /// A message from LLVM.
 impl From<String> for Failure {
     fn from(said: String) -> Self {
-        let help = "if the kernel is ordinary Rust, this is a fault in Warpsmith; please report it";
-        Fault::new(
-            format!("cannot generate GPU code: {}", said.trim_end()),
-            None,
-            help,
-        )
-        .into()
+        Self::Llvm(said)
     }
 }
 
@@ -66,7 +62,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Rejected(faults) => faults.iter().try_for_each(|fault| writeln!(f, "{fault}\n")),
-            Self::Unusable(text) => f.write_str(text),
+            Self::Llvm(text) | Self::Unusable(text) => f.write_str(text),
         }
     }
 }

@@ -7,7 +7,9 @@ use miniserde::{Deserialize, Serialize};
 
 use crate::llvm::{self, Machine};
 
+mod assembly;
 mod call_graph;
+pub(crate) mod culprit;
 mod descriptor;
 mod errata;
 mod failure;
@@ -80,11 +82,16 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
     let module = archive.link_crates()?;
     let statics = descriptor::statics(module)?;
     let kernels = pipeline::prepare(&archive, module, machine, settings, &sources, &mut warnings)?;
+    verify::thread_locals(module, &sources)?;
     verify::constant_writes(module, &sources)?;
     pipeline::optimise(module, machine, settings)?;
     verify::module(module, &kernels, &sources)?;
     let manifest = resources::manifest(module, &kernels, statics, settings);
-    pipeline::finish(module, machine, settings, &sources)?;
+    pipeline::lower(module, machine)?;
+    if let Ok(said) = fs::read_to_string(dir.join(culprit::QUESTION)) {
+        return culprit::search(module, machine, &sources, &said, dir);
+    }
+    pipeline::finish(module, settings, &sources)?;
 
     if settings.write_ir {
         write("module.ll", module.to_ir().as_bytes())?;

@@ -156,15 +156,19 @@ fn promote_arrays(function: Value) -> Result<(), String> {
     Ok(())
 }
 
-/// Lowers what LLVM's code generator would get wrong, and tidies names and lines.
+/// Lowers what LLVM's code generator would get wrong.
+pub(super) fn lower(module: Module, machine: Machine) -> Result<(), Failure> {
+    sign_bits::run(module);
+    atomics::run(module)?;
+    Ok(module.run("always-inline,globaldce", Some(machine))?)
+}
+
+/// Tidies names and lines.
 pub(super) fn finish(
     module: Module,
-    machine: Machine,
     settings: &Settings,
     sources: &Sources,
 ) -> Result<(), Failure> {
-    atomics::run(module)?;
-    module.run("always-inline,globaldce", Some(machine))?;
     names::run(module);
     lines::run(module, settings.lines.then_some(sources));
     Ok(module.verify()?)

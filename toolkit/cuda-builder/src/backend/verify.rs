@@ -4,9 +4,12 @@
 //! 1. Every symbol is defined, or supplied by the driver.
 //! 2. A kernel has at most 48 KiB of static shared memory, and 4 KiB of parameters.
 //! 3. The module has at most 64 KiB of constant memory, and nothing writes to it.
+//! 4. No static is thread-local, and all assembly is PTX.
+
+use std::collections::HashSet;
 
 use super::resources::{bytes_of, packed, shared_variables, variables_in};
-use super::{Failure, Fault, Kernel, Passing, Sources};
+use super::{Failure, Fault, Kernel, Passing, Sources, assembly};
 use crate::llvm::{Module, Opcode, Space, Value};
 use crate::passes::address_spaces::{CONSTANT_LIMIT, DYNAMIC_SHARED};
 
@@ -18,6 +21,7 @@ const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 pub(super) fn module(module: Module, kernels: &[Kernel], sources: &Sources) -> Result<(), Failure> {
     let mut faults = undefined_symbols(module, sources);
+    faults.extend(foreign_assembly(module, sources));
     for kernel in kernels {
         faults.extend(shared_memory(module, kernel, sources));
         faults.extend(parameters(kernel));
@@ -40,6 +44,50 @@ pub(super) fn ptx(ptx: &str) -> Result<(), Failure> {
         }
         None => Ok(()),
     }
+}
+
+/// The code generator would give all threads one copy. Run this before optimising, which may take
+/// a thread's own copy for granted.
+pub(super) fn thread_locals(module: Module, sources: &Sources) -> Result<(), Failure> {
+    let fault = |variable: Value| {
+        Fault::new(
+            format!(
+                "`{}` is thread-local, which no static on a GPU can be",
+                variable.path()
+            ),
+            sources.first_use(variable),
+            "use a variable in the kernel: each thread has its own",
+        )
+    };
+    let variables = module.variables().into_iter();
+    Failure::check(
+        variables
+            .filter(|one| one.is_thread_local())
+            .map(fault)
+            .collect(),
+    )
+}
+
+fn foreign_assembly(module: Module, sources: &Sources) -> Vec<Fault> {
+    let mut seen = HashSet::new();
+    let fault = |call: Value| {
+        let asm = call
+            .callee()
+            .filter(|one| one.is_asm() && seen.insert(*one))?;
+        Some(Fault::new(
+            format!(
+                "this assembly is not PTX: {}",
+                assembly::flaw(&asm.asm_text())?
+            ),
+            (sources.line(call)).or_else(|| sources.first_use(call.function())),
+            "put another processor's assembly under `#[cfg(target_arch = ..)]`",
+        ))
+    };
+    module
+        .instructions()
+        .into_iter()
+        .filter_map(fault)
+        .collect()
 }
 
 fn undefined_symbols(module: Module, sources: &Sources) -> Vec<Fault> {

@@ -41,7 +41,13 @@ struct Update {
 }
 
 pub(crate) fn run(module: Module) -> Result<(), Failure> {
-    let mut helpers = Vec::new();
+    // `compiler_fence` has held the optimiser back, and the code generator would abort on it.
+    let own_thread = Value::scope_id("singlethread");
+    let is_spent = |one: &Value| one.is(Opcode::FENCE) && one.scope() == own_thread;
+    (module.instructions().into_iter().filter(is_spent)).for_each(Value::erase);
+
+    // Each link into `module` reads all of it, so the helpers are gathered first.
+    let (helpers, mut updates) = (Module::from_ir("")?, Vec::new());
     for instruction in module
         .instructions()
         .into_iter()
@@ -50,19 +56,22 @@ pub(crate) fn run(module: Module) -> Result<(), Failure> {
         let update = Update::of(module, instruction)
             .ok_or_else(|| format!("unsupported atomic: {}", instruction.to_ir()))?;
         let name = update.name();
-        if module.find(&name).is_none() {
-            module.link(Module::from_ir(&update.helper())?)?;
-            helpers.extend(module.find(&name));
+        if helpers.find(&name).is_none() {
+            helpers.link(Module::from_ir(&update.helper())?)?;
         }
+        updates.push((instruction, name));
+    }
+    if !updates.is_empty() {
+        module.link(helpers)?;
+    }
+    for (instruction, name) in updates {
         let helper = module.find(&name).ok_or_else(|| format!("lost `{name}`"))?;
+        helper.set_linkage(Linkage::INTERNAL);
         // A compare-and-swap has the expected value before the new one; the rest have one operand.
         let operands: Vec<Value> = instruction.operands().collect();
         let arguments = [operands[0], operands[1], operands[operands.len() - 1]];
         instruction.replace(Builder::before(instruction).call(helper, &arguments));
     }
-    helpers
-        .into_iter()
-        .for_each(|helper| helper.set_linkage(Linkage::INTERNAL));
     Ok(())
 }
 

@@ -25,6 +25,7 @@ pub(crate) mod offsets;
 pub(crate) mod panics;
 pub(crate) mod register_budget;
 pub(crate) mod shared_markers;
+pub(crate) mod sign_bits;
 pub(crate) mod target;
 pub(crate) mod trap_stores;
 pub(crate) mod unrolling;

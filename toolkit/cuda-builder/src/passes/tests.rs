@@ -87,6 +87,7 @@ cases! {
     panics,
     register_budget,
     shared_markers.unwrap(),
+    sign_bits,
     target(&Settings { target: "sm_90".into(), ptx_version: 82, flush_subnormals: true, ..Settings::default() }),
     trap_stores,
     unrolling,

@@ -241,12 +241,42 @@ pub unsafe fn k(x: u64) {
 }
 
 #[test]
+fn a_static_that_holds_its_own_address() {
+    let source = "pub struct Node(pub &'static Node);
+pub static RING: Node = Node(&RING); // here
+use cuda_std as _;";
+    refused("cycle", source, &["forms a cycle involving `RING`"]);
+}
+
+#[test]
+fn a_thread_local() {
+    let source = "#![feature(thread_local)]
+#[thread_local]
+static mut CALLS: u32 = 0;
+#[cuda_std::kernel]
+pub unsafe fn k() {
+    unsafe { CALLS += 1 }; // here
+}";
+    refused("thread-local", source, &["CALLS", "is thread-local"]);
+}
+
+#[test]
+fn another_processors_assembly() {
+    let source = r#"
+#[cuda_std::kernel]
+pub unsafe fn k() {
+    unsafe { core::arch::asm!("pause") }; // here
+}"#;
+    refused("foreign", source, &["PTX has no instruction `pause`"]);
+}
+
+#[test]
 fn what_llvm_cannot_compile() {
     // In LLVM, each of these ends the process.
     let wide = "#![feature(f128)]
 #[cuda_std::kernel]
 pub unsafe fn k(x: &f128, to: *mut f128) {
-    unsafe { *to = *x / *to };
+    unsafe { *to = *x / *to }; // here
 }";
     refused(
         "f128",
@@ -260,7 +290,7 @@ unsafe extern "C" {
 }
 #[cuda_std::kernel]
 pub unsafe fn k() {
-    unsafe { arrive() };
+    unsafe { arrive() }; // here
 }"#;
     refused(
         "too-new",

@@ -2,6 +2,7 @@ define void @f(ptr addrspace(1) %global, ptr addrspace(3) %shared, ptr %anywhere
   %1 = call i32 @atomic.Add.i32.6.sys.1.false(ptr addrspace(1) %global, i32 1, i32 1)
   %2 = call i8 @atomic.MaxUnsigned.i8.2.cta.3.false(ptr addrspace(3) %shared, i8 7, i8 7)
   %3 = call { i64, i1 } @atomic.CompareAndSwap.i64.7.sys.0.false(ptr %anywhere, i64 0, i64 1)
+  fence acquire
   ret void
 }
 define internal i32 @atomic.Add.i32.6.sys.1.false(ptr addrspace(1) %p, i32 %expected, i32 %v) #0 {
