@@ -89,7 +89,7 @@ fn from_build_scripts(metadata: &Metadata) -> Result<Vec<Module>> {
         let Some(package) = metadata
             .packages
             .iter()
-            .find(|one| one.id == script.package_id)
+            .find(|one| one.id == script.package_id && !repo::is_large(one))
         else {
             continue;
         };

@@ -28,8 +28,13 @@ fn needs(package: &Package, name: &str) -> bool {
     })
 }
 
+/// Whether `package` says that its GPU code is too large to lint and assemble on every CI run.
+pub fn is_large(package: &Package) -> bool {
+    package.metadata["xtask"]["large"] == true
+}
+
 /// The workspace's kernel crates: those that use `cuda_std` and nothing of the host's, apart from
-/// any that is part of another.
+/// any that is part of another or [is large](is_large).
 pub fn kernel_crates(metadata: &Metadata) -> Vec<&Package> {
     let is_for_host = |package: &Package| {
         let names = ["cust", "warpsmith-cust", "warpsmith-host"];
@@ -39,6 +44,7 @@ pub fn kernel_crates(metadata: &Metadata) -> Vec<&Package> {
     };
     let mut all = metadata.workspace_packages();
     all.retain(|package| needs(package, "warpsmith-std") && !is_for_host(package));
+    all.retain(|package| !is_large(package));
     let is_part = |package: &Package| all.iter().any(|other| needs(other, &package.name));
     all.iter().copied().filter(|one| !is_part(one)).collect()
 }
