@@ -93,7 +93,7 @@ impl Detector {
             if !wanted(base..base + PAGE_BYTES) {
                 return;
             }
-            page.footprint().for_each(|(bytes, stamp)| {
+            page.footprint(|bytes, stamp| {
                 let party = stamp.party();
                 let how = match (party.writes, party.scope.is_some()) {
                     (false, false) => Use::Read,

@@ -109,24 +109,36 @@ impl Page {
         }
     }
 
-    /// The bytes of each cell that has been used, with the access that conflicts with most.
-    pub fn footprint(&self) -> impl Iterator<Item = (Range<u64>, Stamp)> {
-        let shift = self.shift.unwrap_or(0);
-        (0..cells(self.shift)).filter_map(move |cell| {
-            let mut stamp = get(&self.writes, cell);
-            if stamp.is_none() {
-                let listed = self
-                    .extra(cell)
-                    .into_iter()
-                    .flat_map(|extra| &extra.history.0);
-                let all = (self.recent(cell).into_iter()).chain(listed.map(|entry| entry.stamp));
+    /// Visits each run of bytes that one step has used in one way.
+    pub fn footprint(&self, mut visit: impl FnMut(Range<u64>, Stamp)) {
+        let (shift, count) = (self.shift.unwrap_or(0), cells(self.shift));
+        let (mut first, mut run) = (0, Stamp::NONE);
+        for cell in 0..=count {
+            let stamp = self.strongest(cell);
+            if !stamp.is_like(run) {
                 // An atomic on a pair of bytes may leave one of them alone.
-                let sure = all.filter(|stamp| !stamp.is_none() && !stamp.kind().is_on_pair());
-                stamp =
-                    sure.max_by_key(|stamp| (stamp.kind().writes(), !stamp.kind().is_strong()))?;
+                if !run.is_none() && !run.kind().is_on_pair() {
+                    visit(first << shift..(cell as u64) << shift, run);
+                }
+                (first, run) = (cell as u64, stamp);
             }
-            Some(((cell as u64) << shift..(cell as u64 + 1) << shift, stamp))
-        })
+        }
+    }
+
+    /// The access to a cell that conflicts with most others.
+    #[inline(always)]
+    fn strongest(&self, cell: usize) -> Stamp {
+        let rank = |stamp: &Stamp| (stamp.kind().writes(), !stamp.kind().is_strong());
+        let write = get(&self.writes, cell);
+        if !write.is_none() {
+            return write;
+        }
+        if let Some(extra) = self.extra(cell) {
+            let listed = extra.history.0.iter().map(|entry| entry.stamp);
+            return listed.max_by_key(rank).unwrap_or(Stamp::NONE);
+        }
+        let [a, b] = self.recent(cell);
+        if b.is_none() || !a.is_none() && rank(&a) >= rank(&b) { a } else { b }
     }
 
     /// A plain load. Says whether the block's other loads of the cell can go unchecked until its

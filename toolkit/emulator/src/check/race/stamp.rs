@@ -113,6 +113,11 @@ impl Stamp {
         (self.epoch ^ other.epoch) < 32 && self.tag == other.tag
     }
 
+    /// Whether both are of one step and one kind, or both no access.
+    pub fn is_like(self, other: Self) -> bool {
+        self.tag == other.tag && self.is_none() == other.is_none()
+    }
+
     /// The smallest group that holds both threads.
     pub fn distance(self, other: Self) -> Reach {
         let differs = self.epoch ^ other.epoch;
