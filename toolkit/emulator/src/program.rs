@@ -57,6 +57,8 @@ pub(crate) struct Note {
     pub(crate) uses: Range<u32>,
     /// Whether it only moves bits about, as a copy of a struct with padding does.
     pub(crate) moves: bool,
+    /// Whether it moves bits, flips them or tests them, as turns one enum's tag into another's.
+    pub(crate) recodes: bool,
 }
 
 /// A register, or a row that stands for an immediate. A predicate has one bit.

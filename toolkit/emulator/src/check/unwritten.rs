@@ -39,10 +39,17 @@ pub(crate) mod mark {
         u32::from_le_bytes(std::array::from_fn(|byte| (mark >> byte & 1) as u8 * 0xFF))
     }
 
-    /// The bytes that hold any of `bits`.
-    pub(crate) fn bytes(bits: u32) -> u32 {
+    /// The bytes that a store of a value with this mark and these unknown bits leaves unknown.
+    ///
+    /// Memory has one mark for a byte, so one in which a bit-field has been set counts as written.
+    pub(crate) fn bytes(mark: u32, bits: u32) -> u32 {
+        let least = if mark & (COMPUTED | ABSENT) == 0 {
+            0xFF
+        } else {
+            1
+        };
         let bytes = bits.to_le_bytes();
-        (0..4).map(|at| u32::from(bytes[at] != 0) << at).sum()
+        (0..4).map(|at| u32::from(bytes[at] >= least) << at).sum()
     }
 }
 

@@ -120,7 +120,9 @@ impl Decoder<'_> {
         }
         let operation = form.bind(&arguments)?;
         let resizes = opcode == "cvt" && modifiers.iter().all(|word| !word.contains('f'));
-        self.emit(Op::Alu(operation), guard).moves = resizes || MOVES.contains(&opcode);
+        let note = self.emit(Op::Alu(operation), guard);
+        note.moves = resizes || MOVES.contains(&opcode);
+        note.recodes = note.moves || matches!(opcode, "xor" | "not" | "setp");
         Ok(())
     }
 

@@ -96,6 +96,7 @@ impl<'a> Decoder<'a> {
             source: self.source,
             uses: first..self.program.uses.len() as u32,
             moves: false,
+            recodes: false,
         })
     }
 

@@ -7,6 +7,7 @@ use super::Outcome;
 use super::interpret::Runner;
 use super::locate::{Addresses, Place, Span};
 use super::transfer::by_word;
+use crate::check::payload::has_tag;
 use crate::check::unwritten::{Unknown, mark, stronger};
 use crate::memory::Kind;
 use crate::program::{Access, Piece};
@@ -138,20 +139,30 @@ impl Runner<'_, '_> {
     fn stored_marks(&self, pieces: &[Piece], span: &Span, marked: Mask) -> Outcome<Words> {
         // What the heap holds is the kernel's own business, like its stack.
         let is_output = matches!(&span.place, Place::Global(found) if found.kind != Kind::Heap);
-        let mut marks = [0; LANES];
+        let (mut marks, mut excused) = ([0; LANES], None);
         for lane in lanes(marked) {
             let (mut bits, mut mark) = (0, 0);
             for piece in pieces {
                 let (own_bits, own_mark) = self.warp.file.shadow.get(piece.row, lane);
                 if piece.insert(own_bits) != 0 {
                     (bits, mark) = (bits | piece.insert(own_bits), stronger(mark, own_mark));
+                    let case = Some((own_mark, piece.shift));
+                    if is_output && own_mark & mark::COMPUTED != 0 && excused != case {
+                        self.check_result(own_mark, piece, lane)?;
+                        excused = case;
+                    }
                 }
             }
-            if is_output && mark & mark::COMPUTED != 0 {
-                return Err(self.unwritten(mark, lane, "goes into a result in global memory"));
-            }
-            marks[lane] = mark | mark::bytes(bits);
+            marks[lane] = mark | mark::bytes(mark, bits);
         }
         Ok(marks)
+    }
+
+    /// A computed unknown value may be stored to a buffer only as an absent payload.
+    fn check_result(&self, mark: u32, piece: &Piece, lane: usize) -> Outcome {
+        match mark::origin(mark) {
+            Some(load) if has_tag(self.launch.program, load, self.pc, piece) => Ok(()),
+            _ => Err(self.unwritten(mark, lane, "goes into a result in global memory")),
+        }
     }
 }

@@ -13,6 +13,11 @@ fn copies_and_unused_values_are_no_finding() {
          setp.ne.u32 %p2, %t, 0; and.pred %p1, %p1, %p2; @%p1 trap; selp.u32 %r1, %r2, 7, %p2;",
         // A register that is used again.
         "ld.global.u32 %r1, [%fresh]; ld.global.u32 %r1, [%out]; add.u32 %r1, %r1, 7;",
+        // Two bit-fields of one byte, set and read back.
+        "ld.global.u8 %r1, [%fresh]; and.b32 %r1, %r1, 248; or.b32 %r1, %r1, 3;
+         st.global.u8 [%fresh], %r1; ld.global.u8 %r1, [%fresh]; or.b32 %r1, %r1, 64;
+         st.global.u8 [%fresh], %r1; ld.global.u8 %r1, [%fresh]; and.b32 %r1, %r1, 7;
+         add.u32 %r1, %r1, 4;",
         // An atomic on one byte of a word.
         "st.global.u8 [%fresh], 7; atom.global.cas.b32 %r1, [%fresh], 0, 1;",
     ] {
@@ -69,5 +74,46 @@ fn the_hosts_writes_and_copies_are_followed_byte_by_byte() {
         let parameters = [second + at, 0].map(u64::to_le_bytes).concat();
         let outcome = device.launch(&module.kernels()[0], Shape::linear(1, 1), &parameters);
         assert_eq!(outcome.is_ok(), matches!(at, 0 | 4..10 | 13..), "byte {at}");
+    }
+}
+
+#[test]
+fn an_absent_payload_may_be_mapped_and_stays_never_written() {
+    // Each has a written word, and then a never-written one.
+    let source = "st.global.u32 [%fresh], 0;";
+    let (apart, together) = (
+        "ld.global.u32 %r1, [%fresh]; ld.global.u32 %r2, [%fresh+4];",
+        "ld.global.v2.u32 {%r1, %r2}, [%fresh];",
+    );
+    let stores = [
+        "st.global.u32 [%out+8], %r1; st.global.u32 [%out+12], %r2;",
+        "st.global.u32 [%out+12], %r2; st.global.u32 [%out+8], %r1;",
+        "st.global.v2.u32 [%out+8], {%r1, %r2};",
+    ];
+    for (load, store) in [apart, together]
+        .into_iter()
+        .flat_map(|load| stores.map(|store| (load, store)))
+    {
+        let map = |first| format!("{source} {load} mul.lo.u32 %r2, %r2, 3; {first} {store}");
+        for tag in [
+            "",
+            "and.b32 %r1, %r1, 1;",
+            "xor.b32 %r1, %r1, 1;",
+            "setp.eq.u32 %p1, %r1, 0; selp.u32 %r1, 2, 5, %p1;",
+        ] {
+            kernel(&map(tag)).on(1, 1).launch().unwrap();
+            let unwrapped = "ld.global.u32 %r2, [%out+12]; setp.eq.u32 %p1, %r2, 9; @%p1 ret;";
+            (kernel(&(map(tag) + unwrapped)).on(1, 1)).finds(Fault::Unwritten, "decides a branch");
+        }
+        // Two elements of an array, or a field that has nothing to do with the source.
+        for other in [
+            "mul.lo.u32 %r1, %r1, 3;",
+            "setp.gt.s32 %p1, %r1, 0; selp.u32 %r1, %r1, 0, %p1;",
+            "mov.u32 %r1, 0;",
+        ] {
+            kernel(&map(other))
+                .on(1, 1)
+                .finds(Fault::Unwritten, "a result");
+        }
     }
 }

@@ -138,7 +138,11 @@ impl Page {
             return listed.max_by_key(rank).unwrap_or(Stamp::NONE);
         }
         let [a, b] = self.recent(cell);
-        if b.is_none() || !a.is_none() && rank(&a) >= rank(&b) { a } else { b }
+        if b.is_none() || !a.is_none() && rank(&a) >= rank(&b) {
+            a
+        } else {
+            b
+        }
     }
 
     /// A plain load. Says whether the block's other loads of the cell can go unchecked until its
