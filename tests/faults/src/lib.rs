@@ -93,7 +93,7 @@ impl Case {
         // SAFETY: the host never reads it.
         let mut scratch = unsafe { DeviceBuffer::<u32>::uninitialized(SCRATCH_WORDS) }?;
         if self.scratch(twin) != Scratch::Unwritten {
-            scratch.write(&[0; SCRATCH_WORDS])?;
+            scratch.copy_from(&[0; SCRATCH_WORDS])?;
         }
         cust::context::CurrentContext::synchronize()?;
         let address = scratch.as_device_ptr().as_raw();
