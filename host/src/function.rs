@@ -1,13 +1,13 @@
 //! One entry point of a loaded module, and the path that every launch takes.
 
 use std::ffi::c_void;
-use std::mem::{self, MaybeUninit};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
-use std::{ptr, slice};
+use std::{mem, ptr};
 
 use cust::function::{Function as RawFunction, FunctionAttribute};
 use cust::sys::{self, CUfunction_attribute as Attribute};
+use smallvec::SmallVec;
 use warpsmith_ptx::manifest::ParamKind;
 use warpsmith_types::launch::Declared;
 
@@ -16,7 +16,7 @@ use crate::context::Context;
 use crate::error::Outcome;
 use crate::memory::Span;
 use crate::module::Loaded;
-use crate::queue::{self, Access, Lane, Touch};
+use crate::queue::{self, Lane, Touch};
 use crate::shape::{KernelLimits, Launch};
 use crate::{Error, Result, Shape, Signature};
 
@@ -24,8 +24,9 @@ use crate::{Error, Result, Shape, Signature};
 /// default is 1 KiB in all, and each KiB takes about 260 MiB of a large card's memory.
 const RECURSION_BYTES: usize = 8 * 1024;
 
-/// A launch with up to this many PTX parameters allocates nothing.
-const INLINE_PARAMS: usize = 256;
+/// A launch with up to this many PTX parameters, and this many buffers, allocates nothing.
+pub(crate) type Slots = SmallVec<[*mut c_void; 128]>;
+pub(crate) type Touches<'a> = SmallVec<[Touch<'a>; 32]>;
 
 /// A block of this size spreads a small launch over more multiprocessors than a larger one, and
 /// leaves fewer threads idle at its end. So it is preferred whenever as many threads fit.
@@ -36,8 +37,6 @@ pub(crate) struct Function {
     pub raw: RawFunction<'static>,
     pub signature: Signature,
     pub limits: KernelLimits,
-    /// How many PTX parameters it has.
-    slots: usize,
     /// Whether the driver has been told to allow it all of the device's shared memory.
     opted_in: AtomicBool,
     /// The last block size chosen, under the dynamic shared bytes that it was chosen for.
@@ -71,7 +70,6 @@ impl Function {
             // SAFETY: the module holds this, and hands it out only for its own life.
             raw: unsafe { mem::transmute::<RawFunction<'_>, RawFunction<'static>>(raw) },
             limits,
-            slots: signature.slots().count(),
             signature,
             opted_in: AtomicBool::new(false),
             chosen: AtomicU64::new(0),
@@ -193,57 +191,39 @@ impl Function {
         module: &'a Loaded,
         lane: &Arc<Lane>,
         shape: Shape,
-        args: impl Iterator<Item = Erased<'a>> + Clone,
+        args: impl Iterator<Item = Erased<'a>>,
     ) -> Result<()> {
-        let (mut inline, mut spilled);
-        let slots: &mut [MaybeUninit<*mut c_void>] = if self.slots <= INLINE_PARAMS {
-            inline = [const { MaybeUninit::uninit() }; INLINE_PARAMS];
-            &mut inline
-        } else {
-            spilled = Box::new_uninit_slice(self.slots);
-            &mut spilled
-        };
-        let mut used = 0;
-        let mut push = |bytes: *const c_void| {
-            slots[used].write(bytes.cast_mut());
-            used += 1;
-        };
-        for (index, arg) in args.clone().enumerate() {
+        let (mut slots, mut touches) = (Slots::new(), Touches::new());
+        for (index, arg) in args.enumerate() {
             match arg.data {
                 Data::Bytes(_) if arg.ty.0.size == 0 => {}
-                Data::Bytes(bytes) => push(bytes),
+                Data::Bytes(bytes) => slots.push(bytes.cast_mut()),
                 Data::Memory(span) => {
                     self.check_memory(module.context(), index, span)?;
-                    let words = &span.words[..self.signature.words(index)];
-                    words
-                        .iter()
-                        .for_each(|word| push(ptr::from_ref(word).cast()));
+                    for word in &span.words[..self.signature.words(index)] {
+                        slots.push(ptr::from_ref(word).cast_mut().cast());
+                    }
+                    touches.push(span.touch(arg.ty.0.write));
                 }
             }
         }
-        let touches = args.filter_map(|arg| match arg.data {
-            Data::Bytes(_) => None,
-            Data::Memory(span) => Some(span.touch(arg.ty.0.write)),
-        });
-        // SAFETY: that many slots have been written. The rest is the caller's promise.
-        unsafe {
-            let slots = slice::from_raw_parts(slots.as_ptr().cast(), used);
-            self.enqueue(module, lane, shape, slots, touches)
-        }
+        touches.push(module.touch());
+        // SAFETY: the caller's promise.
+        unsafe { self.enqueue(module, lane, shape, &slots, &touches) }
     }
 
     /// # Safety
     ///
     /// As for [`Kernel::launch`](crate::Kernel::launch). `slots` point at the PTX parameters'
-    /// bytes, and `touches` are the memory that those name.
+    /// bytes, and `touches` are the memory that those name, and the module.
     #[inline]
-    pub unsafe fn enqueue<'a>(
+    pub unsafe fn enqueue(
         &self,
-        module: &'a Loaded,
+        module: &Loaded,
         lane: &Arc<Lane>,
         shape: Shape,
         slots: &[*mut c_void],
-        touches: impl Iterator<Item = Touch<'a>> + Clone,
+        touches: &[Touch<'_>],
     ) -> Result<()> {
         let context = module.context();
         context.owns(&lane.context, "the stream")?;
@@ -257,11 +237,7 @@ impl Function {
             let resident = self.resident_blocks(context, launch.threads(), shared)?;
             launch.check_cooperative(&context.limits, &self.limits, resident)?;
         }
-        let code = Touch {
-            resource: &module.resource,
-            access: Access::whole(false),
-        };
-        queue::submit(lane, touches.chain([code]), |stream| {
+        queue::submit(lane, touches, |stream| {
             let Launch {
                 grid: [gx, gy, gz],
                 block: [bx, by, bz],

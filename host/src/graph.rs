@@ -60,10 +60,14 @@ impl Graph {
 
     fn replay_in(&self, lane: &Arc<Lane>) -> Result<()> {
         capture::refuse(&lane.context, "replay a graph")?;
+        let touches = self.touches.iter();
         let touches =
-            (self.touches.iter()).map(|&(ref resource, access)| Touch { resource, access });
-        queue::submit_alone(lane, touches.clone(), |stream| {
-            if (touches.clone()).any(|touch| touch.resource.is_lent_against(touch.access)) {
+            Vec::from_iter(touches.map(|&(ref resource, access)| Touch { resource, access }));
+        queue::submit_alone(lane, &touches, |stream| {
+            if touches
+                .iter()
+                .any(|touch| touch.resource.is_lent_against(touch.access))
+            {
                 return Err(Error::graph(
                     "cannot replay a graph while the host is using its pinned memory\n\
                      help: drop what `read` or `write` returned"

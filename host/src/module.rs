@@ -11,7 +11,7 @@ use warpsmith_ptx::manifest::{self, Static};
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::function::Function;
-use crate::queue::{Lane, Owned, Resource};
+use crate::queue::{Access, Lane, Owned, Resource, Touch};
 use crate::signature::Contents;
 use crate::{Code, Error, Kernel, Result, Signature, Stream, outline};
 
@@ -104,6 +104,15 @@ impl Loaded {
     #[inline]
     pub fn context(&self) -> &Context {
         &self.resource.home.context
+    }
+
+    /// What a launch does with it.
+    #[inline]
+    pub fn touch(&self) -> Touch<'_> {
+        Touch {
+            resource: &self.resource,
+            access: Access::whole(false),
+        }
     }
 
     pub fn as_cust(&self) -> &cust::module::Module {

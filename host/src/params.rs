@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::{fmt, ptr};
 
 use crate::args::Data;
+use crate::function::{Slots, Touches};
 use crate::memory::{Span, freeze};
 use crate::{Argument, Error, Kernel, Result, Shape, Stream};
 
@@ -184,13 +185,14 @@ impl Params {
             return Err(Error::Arguments { message });
         }
         let start = self.bytes.as_ptr().cast::<c_void>().cast_mut();
-        let slots: Vec<_> = (self.offsets.iter())
+        let slots: Slots = (self.offsets.iter())
             .map(|&offset| start.wrapping_byte_add(offset))
             .collect();
         let memories = self.params.iter().filter_map(|param| param.memory.as_ref());
         let touches = memories.map(|(span, write)| span.touch(*write));
+        let touches = Touches::from_iter(touches.chain([kernel.module.touch()]));
         // SAFETY: the caller's promise.
-        unsafe { (kernel.function).enqueue(&kernel.module, &kernel.lane, shape, &slots, touches) }
+        unsafe { (kernel.function).enqueue(&kernel.module, &kernel.lane, shape, &slots, &touches) }
     }
 }
 

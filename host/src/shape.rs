@@ -172,9 +172,9 @@ impl Shape {
             return Err(kernel.too_long(device, ("grid", "blocks"), grid, device.grid));
         }
         // A kernel may rely on each thread having a number that fits in an `isize`.
-        let all = grid.into_iter().map(u128::from).product::<u128>() * u128::from(threads);
-        if all > isize::MAX as u128 {
-            let (name, most) = (&kernel.name, isize::MAX);
+        let all = || grid.into_iter().map(u128::from).product::<u128>() * u128::from(threads);
+        if grid[1..] != [1, 1] && all() > isize::MAX as u128 {
+            let (name, all, most) = (&kernel.name, all(), isize::MAX);
             let message = format!("`{name}` was given {all} threads, and the most is {most}");
             return Err(Error::Shape { message });
         }

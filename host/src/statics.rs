@@ -75,7 +75,7 @@ impl Module {
             resource: &self.loaded.resource,
             access: Access::whole(true),
         };
-        let queued = queue::submit_alone(&self.lane, [touch].into_iter(), |stream| {
+        let queued = queue::submit_alone(&self.lane, &[touch], |stream| {
             copy(address, stream.as_inner()).or_fail(&operation)
         });
         queued.and(self.lane.finish_all(&operation))

@@ -32,7 +32,7 @@ pub(crate) fn freeze(place: *mut u8) {
 
 /// Queues the filling of `span`, which holds a whole number of `pattern`s.
 pub(super) fn span(lane: &Arc<Lane>, span: &Span, pattern: &[u8]) -> Result<()> {
-    queue::submit(lane, [span.touch(true)].into_iter(), |stream| {
+    queue::submit(lane, &[span.touch(true)], |stream| {
         // SAFETY: the bytes are the span's.
         unsafe {
             range(

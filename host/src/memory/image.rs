@@ -148,17 +148,13 @@ impl<T: Element> Image<T> {
     pub fn fill(&mut self, value: T) -> Result<()> {
         let (span, row) = (&self.span, self.width() * size_of::<T>());
         let (address, bytes) = (span.address(), span.bytes as usize);
-        queue::submit(
-            &span.resource.home,
-            [span.touch(true)].into_iter(),
-            |stream| {
-                // SAFETY: the first row, and then the rest, are within the image.
-                fill::with_bytes(value, |pattern| unsafe {
-                    fill::range(address, row.min(bytes), pattern, stream.as_inner())?;
-                    fill::repeat(address, self.pitch(), bytes, stream.as_inner())
-                })
-            },
-        )
+        queue::submit(&span.resource.home, &[span.touch(true)], |stream| {
+            // SAFETY: the first row, and then the rest, are within the image.
+            fill::with_bytes(value, |pattern| unsafe {
+                fill::range(address, row.min(bytes), pattern, stream.as_inner())?;
+                fill::repeat(address, self.pitch(), bytes, stream.as_inner())
+            })
+        })
     }
 
     /// Overwrites `rect` with host rows that start `stride` elements apart, and waits for that.
@@ -226,7 +222,7 @@ impl<T: Element> Image<T> {
         };
         let copy = self.plan(rect, other, inwards)?;
         let touches = [self.span.touch(inwards), rows.span().touch(!inwards)];
-        queue::submit(lane, touches.into_iter(), |stream| {
+        queue::submit(lane, &touches, |stream| {
             copy(stream.as_inner()).or_fail("copy an image")
         })
     }

@@ -109,7 +109,7 @@ impl<T: Element, P: Place> Slice<T, P> {
             return Ok(());
         }
         let touches = [from.touch(false), to.touch(true)];
-        queue::submit(lane, touches.into_iter(), |stream| {
+        queue::submit(lane, &touches, |stream| {
             let (bytes, stream) = (to.bytes as usize, stream.as_inner());
             // SAFETY: both sides have this many bytes, and the borrows keep them apart.
             unsafe { sys::cuMemcpyAsync(to.address(), from.address(), bytes, stream) }
@@ -202,11 +202,9 @@ impl Span {
     ) -> Result<()> {
         let lane = &self.resource.home;
         capture::refuse(&lane.context, operation)?;
-        let queued = queue::submit(lane, [self.touch(write)].into_iter(), |stream| {
-            match self.bytes {
-                0 => Ok(()),
-                _ => copy(stream.as_inner()).or_fail(operation),
-            }
+        let queued = queue::submit(lane, &[self.touch(write)], |stream| match self.bytes {
+            0 => Ok(()),
+            _ => copy(stream.as_inner()).or_fail(operation),
         });
         // Even after a failure, since a part of the copy may have been queued.
         let finished = lane.finish_all(operation);

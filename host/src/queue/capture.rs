@@ -91,12 +91,12 @@ pub(crate) fn record(
 
 impl Recording {
     #[cold]
-    pub fn record<'a>(
+    pub fn record(
         &self,
-        touches: impl Iterator<Item = Touch<'a>>,
+        touches: &[Touch<'_>],
         enqueue: impl FnOnce(&Stream) -> Result<()>,
     ) -> Result<()> {
-        for Touch { resource, access } in touches {
+        for &Touch { resource, access } in touches {
             // Now, while the call's borrow keeps conflicting calls out.
             resource.contest();
             (self.touches.borrow_mut()).push((Arc::clone(resource), access));

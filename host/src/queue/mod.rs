@@ -32,24 +32,35 @@ pub(crate) struct Touch<'a> {
 ///
 /// The stream is `lane`'s, unless this thread is capturing a graph.
 #[inline]
-pub(crate) fn submit<'a>(
+pub(crate) fn submit(
     lane: &Arc<Lane>,
-    touches: impl Iterator<Item = Touch<'a>> + Clone,
+    touches: &[Touch<'_>],
     enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
 ) -> Result<()> {
     lane.context.enter()?;
     if let Some(recording) = capture::current(&lane.context) {
         return recording.record(touches, enqueue);
     }
-    let contested = touches.clone().any(|touch| touch.resource.is_contested());
-    let _turn = contested.then(share_turn);
-    run(lane, touches, enqueue)
+    if !touches
+        .iter()
+        .all(|touch| touch.resource.is_private_to(lane))
+    {
+        let contested = touches.iter().any(|touch| touch.resource.is_contested());
+        let _turn = contested.then(share_turn);
+        return run(lane, touches, enqueue);
+    }
+    let outcome = enqueue(&lane.stream);
+    let epoch = lane.epoch();
+    for touch in touches {
+        touch.resource.note_at_home(touch.access, epoch);
+    }
+    outcome
 }
 
 /// As [`submit`], for an operation that writes contested resources without borrowing them.
-pub(crate) fn submit_alone<'a>(
+pub(crate) fn submit_alone(
     lane: &Arc<Lane>,
-    touches: impl Iterator<Item = Touch<'a>> + Clone,
+    touches: &[Touch<'_>],
     enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
 ) -> Result<()> {
     lane.context.enter()?;
@@ -62,13 +73,13 @@ pub(crate) fn share_turn() -> RwLockReadGuard<'static, ()> {
     TURN.read().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[inline]
-fn run<'a>(
+#[inline(never)]
+fn run(
     lane: &Arc<Lane>,
-    touches: impl Iterator<Item = Touch<'a>> + Clone,
+    touches: &[Touch<'_>],
     enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
 ) -> Result<()> {
-    for touch in touches.clone() {
+    for touch in touches {
         touch.resource.admit(lane, touch.access)?;
     }
     let outcome = enqueue(&lane.stream);

@@ -113,6 +113,12 @@ impl Resource {
         Arc::ptr_eq(lane, &self.home) && !self.travelled.load(SeqCst)
     }
 
+    /// Whether a use on `lane` needs no wait and no turn.
+    #[inline]
+    pub fn is_private_to(&self, lane: &Arc<Lane>) -> bool {
+        self.stays_home(lane) && !self.is_contested()
+    }
+
     /// Makes `lane` wait for the uses that conflict with `access`.
     #[inline]
     pub fn admit(&self, lane: &Arc<Lane>, access: Access) -> Result<()> {
@@ -149,13 +155,17 @@ impl Resource {
     /// Remembers a use that has been admitted and queued.
     #[inline]
     pub fn note(&self, lane: &Arc<Lane>, access: Access, epoch: u64) {
-        if self.stays_home(lane) {
-            let last = &self.at_home[usize::from(access.write)];
-            if last.load(SeqCst) < epoch {
-                last.fetch_max(epoch, SeqCst);
-            }
-        } else {
-            self.note_abroad(lane, access, epoch);
+        match self.stays_home(lane) {
+            true => self.note_at_home(access, epoch),
+            false => self.note_abroad(lane, access, epoch),
+        }
+    }
+
+    #[inline]
+    pub fn note_at_home(&self, access: Access, epoch: u64) {
+        let last = &self.at_home[usize::from(access.write)];
+        if last.load(SeqCst) < epoch {
+            last.fetch_max(epoch, SeqCst);
         }
     }
 

@@ -101,6 +101,10 @@ fn an_update_changes_parameters_and_refuses_another_topology() {
             SUCCESS: cuGraphLaunch(executable, stream);
             SUCCESS: cuStreamSynchronize(stream);
         }
+        // Driver 580 gives this reason for a different number of nodes.
+        if why[1] == CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED {
+            why[1] = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+        }
         let wanted = [
             CU_GRAPH_EXEC_UPDATE_SUCCESS,
             CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,

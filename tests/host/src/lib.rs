@@ -5,6 +5,23 @@ pub use warpsmith_host_kernels as kernels;
 /// The kernels, as `build.rs` compiled them.
 pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 
+/// Kernels from nvcc.
+pub const NVCC: &str = include_str!("../suite/foreign.ptx");
+
+/// Asserts that `result` is an error whose message has each of `parts`.
+#[track_caller]
+pub fn assert_says<T: std::fmt::Debug>(result: warpsmith_host::Result<T>, parts: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    for part in parts {
+        assert!(message.contains(part), "no {part:?} in:\n{message}");
+    }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/launching.md")]
+#[doc = include_str!("../../../docs/memory.md")]
+struct Manual;
+
 #[cfg(doctest)]
 macro_rules! cases {
     ($($name:ident $fence:literal $code:literal;)*) => {$(

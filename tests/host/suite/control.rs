@@ -37,7 +37,7 @@ fn attributes_describe_the_compiled_kernel() -> Result<()> {
 #[test]
 fn occupancy_falls_as_shared_memory_grows() -> Result<()> {
     let (gpu, kernels) = open()?;
-    let (kernel, device) = (kernels.kernel("reverse")?, gpu.device());
+    let (kernel, device) = (kernels.kernel("weigh")?, gpu.device());
     let full = kernel.occupancy(256, 0)?;
     assert_eq!(full.fraction, 1.0);
     assert_eq!(

@@ -1,11 +1,10 @@
 //! Launches that are built at run time, of nvcc's PTX and of ours.
 
 use warpsmith_host::{Plain, Result, Shape, SharedType, args};
+use warpsmith_host_tests::NVCC;
 
 use crate::kernels::Pair;
 use crate::{assert_says, open};
-
-const NVCC: &str = include_str!("foreign.ptx");
 
 #[derive(Clone, Copy, SharedType)]
 #[shared_type(crate = warpsmith_host::types)]

@@ -10,10 +10,8 @@ mod images;
 mod streams;
 mod typed;
 
-use std::fmt::Debug;
-
 use warpsmith_host::{Gpu, Module, Result};
-use warpsmith_host_tests::{PTX, kernels};
+use warpsmith_host_tests::{PTX, assert_says, kernels};
 
 /// A `Gpu` and the kernels, for one test alone.
 fn open() -> Result<(Gpu, Module)> {
@@ -38,12 +36,4 @@ fn churned(rounds: u32, words: &[u32]) -> Vec<u32> {
         .iter()
         .map(|&word| kernels::churned(rounds, word))
         .collect()
-}
-
-#[track_caller]
-fn assert_says<T: Debug>(result: Result<T>, parts: &[&str]) {
-    let message = result.unwrap_err().to_string();
-    for part in parts {
-        assert!(message.contains(part), "no {part:?} in:\n{message}");
-    }
 }

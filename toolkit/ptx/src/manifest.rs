@@ -101,6 +101,7 @@ pub enum ParamKind {
 
 impl ParamKind {
     /// How many 64-bit PTX parameters it takes. A value takes one of its own size instead.
+    #[inline]
     pub fn words(self) -> usize {
         match self {
             Self::Value => 0,
