@@ -40,8 +40,8 @@ pub(crate) fn has_tag(program: &Program, load: Pc, store: Pc, piece: &Piece) -> 
     let last_loaded = load.pieces.last().map_or(0, |last| load.offset_of(last));
     // The rows that hold a field of the source, or a recoding of one.
     let mut tags = BTreeSet::new();
-    for pc in first.saturating_sub(AROUND)..steps.len().min(last + AROUND) {
-        let note = &program.notes[pc];
+    let near = first.saturating_sub(AROUND)..steps.len().min(last + AROUND);
+    for (step, note) in steps[near.clone()].iter().zip(&program.notes[near]) {
         let uses = &program.uses[note.uses.start as usize..note.uses.end as usize];
         let rows = |role| {
             (uses.iter().filter(move |found| found.role == role)).map(|found| found.value.row.0)
@@ -55,7 +55,7 @@ pub(crate) fn has_tag(program: &Program, load: Pc, store: Pc, piece: &Piece) -> 
                 tags.remove(&row);
             }
         }
-        match &steps[pc].op {
+        match &step.op {
             Op::Load(other) => {
                 other
                     .pieces
