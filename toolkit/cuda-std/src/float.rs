@@ -18,13 +18,8 @@
 //! On the GPU the results may differ from the host's in the last few bits. Rounding, `sqrt`,
 //! `mul_add` and the remainders are exact on both.
 
-use libm::Libm;
-
-// On the host these supply only what neither `std` nor `libm` has.
-#[cfg(target_os = "cuda")]
+// On the host these supply only what `std` lacks.
 use crate::math::exports::{double, single};
-#[cfg(not(target_os = "cuda"))]
-use crate::math::{double, single};
 
 mod sealed {
     pub trait Sealed {}
@@ -181,11 +176,11 @@ float_trait! {
         /// `1 / cbrt(self)`.
         fn rcbrt(self) -> Self = math::rcbrt(self);
         /// Clamps to the range from +0 to 1. NaN gives +0, as in CUDA.
-        fn saturate(self) -> Self = if self > 0.0 { self.min(1.0) } else { 0.0 };
+        fn saturate(self) -> Self = math::saturate(self);
         /// The error function, `erf`.
-        fn error_function(self) -> Self = math::erf(self), host Libm::<Self>::erf(self);
+        fn error_function(self) -> Self = math::erf(self);
         /// `erfc`: `1 - erf(self)`, accurate where that is tiny.
-        fn complementary_error_function(self) -> Self = math::erfc(self), host Libm::<Self>::erfc(self);
+        fn complementary_error_function(self) -> Self = math::erfc(self);
         /// `erfcx`: `exp(self²) * erfc(self)`, which does not underflow.
         fn scaled_complementary_error_function(self) -> Self = math::erfcx(self);
         /// `erfcinv`: the inverse of `erfc`, for arguments from 0 to 2.
@@ -195,29 +190,29 @@ float_trait! {
         /// `normcdfinv`: the inverse of [`norm_cdf`](Self::norm_cdf), for arguments from 0 to 1.
         fn inv_norm_cdf(self) -> Self = math::normcdfinv(self);
         /// The gamma function, `tgamma`.
-        fn gamma(self) -> Self = Libm::<Self>::tgamma(self);
+        fn gamma(self) -> Self = math::tgamma(self);
         /// `lgamma`: the natural logarithm of the gamma function's magnitude.
-        fn log_gamma(self) -> Self = Libm::<Self>::lgamma(self);
+        fn log_gamma(self) -> Self = math::lgamma(self);
         /// The Bessel function of the first kind, of order 0.
-        fn j0(self) -> Self = Libm::<Self>::j0(self);
+        fn j0(self) -> Self = math::j0(self);
         /// The Bessel function of the first kind, of order 1.
-        fn j1(self) -> Self = Libm::<Self>::j1(self);
-        /// The Bessel function of the first kind, of any order.
-        fn jn(self, order: i32) -> Self = Libm::<Self>::jn(order, self);
+        fn j1(self) -> Self = math::j1(self);
+        /// The Bessel function of the first kind, of any order. A negative order gives NaN.
+        fn jn(self, order: i32) -> Self = math::jn(order, self);
         /// The Bessel function of the second kind, of order 0.
-        fn y0(self) -> Self = Libm::<Self>::y0(self);
+        fn y0(self) -> Self = math::y0(self);
         /// The Bessel function of the second kind, of order 1.
-        fn y1(self) -> Self = Libm::<Self>::y1(self);
-        /// The Bessel function of the second kind, of any order.
-        fn yn(self, order: i32) -> Self = Libm::<Self>::yn(order, self);
+        fn y1(self) -> Self = math::y1(self);
+        /// The Bessel function of the second kind, of any order. A negative order gives NaN.
+        fn yn(self, order: i32) -> Self = math::yn(order, self);
         /// `self * 2^exp`, rounded once.
-        fn ldexp(self, exp: i32) -> Self = Libm::<Self>::ldexp(self, exp);
+        fn ldexp(self, exp: i32) -> Self = math::ldexp(self, exp);
         /// `scalbn`: the same as [`ldexp`](Self::ldexp).
-        fn scale_by_n(self, exp: i32) -> Self = Libm::<Self>::scalbn(self, exp);
+        fn scale_by_n(self, exp: i32) -> Self = math::ldexp(self, exp);
         /// `(m, exp)` with `self = m * 2^exp` and `0.5 <= |m| < 1`. Zeros, infinities and NaN give
         /// `(self, 0)`.
-        fn frexp(self) -> (Self, i32) = Libm::<Self>::frexp(self);
+        fn frexp(self) -> (Self, i32) = math::frexp(self);
         /// `ilogb`: `floor(log2 |self|)`. Zeros and NaN give `i32::MIN`, and infinities `i32::MAX`.
-        fn unbiased_exp(self) -> i32 = Libm::<Self>::ilogb(self);
+        fn unbiased_exp(self) -> i32 = math::ilogb(self);
     }
 }

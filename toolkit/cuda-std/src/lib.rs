@@ -23,6 +23,7 @@
 //! | [`image`] | Views of pitched 2-D memory |
 //! | [`float`] | Float functions |
 //! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
+//! | [`intrinsics`] | CUDA's device functions, by their C names |
 //! | [`io`], [`mem`], [`misc`], [`ptr`] | Printing, the heap, the clock, and address spaces |
 //!
 //! The crate also compiles for the host, so that a kernel crate can share its types and
@@ -47,6 +48,7 @@ pub mod cfg;
 pub mod collective;
 pub mod float;
 pub mod image;
+pub mod intrinsics;
 pub mod io;
 pub mod mem;
 pub mod misc;

@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
-"""Writes the constants of src/math: single/fit.rs, double/fit.rs and two_over_pi.rs.
+"""Writes the constants of src/math: each width's fit.rs, double/bessel_fit.rs and two_over_pi.rs.
 
 Needs mpmath and rustfmt, takes no arguments, and gives the same bytes on every run.
 """
+import functools
 import pathlib
 import subprocess
+import textwrap
 
-from mpmath import (asin, atan, cos, erf, erfc, exp, floor, ldexp, log, lu_solve, matrix, mp, mpf,
-                    pi, sin, sinh, sqrt, tan, tanh, workprec)
+from mpmath import (asin, atan, bernoulli, besselj, besseljzero, bessely, besselyzero, chebyfit, cos,
+                    erf, erfc, exp, findroot, floor, ldexp, log, lu_solve, matrix, mp, mpf, pi, sin,
+                    sinh, sqrt, tan, tanh, workprec)
 from mpmath.libmp import mpf_pos
 
 mp.prec = 300
@@ -122,6 +125,23 @@ def constants(bits):
     yield fit("ERFCX", "((1 + 2x) erfcx(x) - 1) / w, in w - 1/2, w = x / (x + k)", lambda q: (shaped(a_of(q)) - 1) / (q + 0.5),
               lambda q: (q + 0.5) / shaped(a_of(q)), -0.5, mpf(limit) / (limit + pivot) - 0.5, by_width(9, 21))
 
+    # With w = -ln(1 - x^2), erfc of the inverse is 1 - x = e^-w / (1 + x).
+    x_of = lambda w: sqrt(1 - exp(-w))
+    inverse = lambda w: findroot(lambda y: log(erfc(y) * (1 + x_of(w))) + w, 0.9 * sqrt(w))
+    centre, near, far = by_width((5, 4.5, 10.25), (6.25, 8, 27.5))
+    ends = [1 / sqrt(centre), 1 / mpf(near), 1 / mpf(far)]
+    middles = [rounded((a + b) / 2, 8) for a, b in zip(ends, ends[1:])]
+    yield f"/// The `w = -ln(1 - x^2)` at which [`ERFINV_CENTRE`] ends.\npub const ERFINV_CENTRE_END: F = {float(centre)};"
+    yield f"/// `1 - x^2` there.\npub const ERFINV_LEAST_CENTRAL_GAP: F = {literal(rounded(exp(-centre), bits), bits)};"
+    yield f"/// The `sqrt(w)` at which [`ERFINV_NEAR`] ends.\npub const ERFINV_NEAR_END: F = {float(near)};"
+    yield array("ERFINV_MIDDLES", "The `c` of [`ERFINV_NEAR`] and of [`ERFINV_FAR`].", middles)
+    ratio = functools.cache(lambda q: inverse(q + centre / 2) / x_of(q + centre / 2))
+    yield fit("ERFINV_CENTRE", "erfinv(x) / x, in w less half its end", ratio, lambda q: 1 / ratio(q),
+              -centre / 2, centre / 2, by_width(10, 25))
+    for name, high, low, c, terms in zip(("NEAR", "FAR"), ends, ends[1:], middles, by_width((8, 7), (28, 21))):
+        yield fit(f"ERFINV_{name}", "erfinv(x) / sqrt(w) - 1, in 1 / sqrt(w) - c",
+                  lambda q: inverse((q + c)**-2) * (q + c) - 1, lambda q: 1, low - c, high - c, terms)
+
     if bits == 24:
         yield fit("LN", "(ln(1 + x) - x) / x^2", lambda x: (log(1 + x) - x) / x**2, lambda x: x * x / log(1 + x), -0.293, 0.4143, 9)
         yield fit("SINPI", "sin(πx) / x - PI[0], in x^2", lambda s: sin(pi * sqrt(s)) / sqrt(s) - rounded(pi, bits),
@@ -136,6 +156,30 @@ def constants(bits):
         yield parts("LN_10", "ln 10", log(10))
         yield fit("LN", "(2 atanh(x/2) - x) / x^3, in x^2", lambda s: (ln_ratio(s) - 1) / s, lambda s: s, 0, 0.118, 7)
         yield fit("ERF", "-ln(erfc(x)) / x - 1", lambda x: -log(erfc(x)) / x - 1, lambda x: x * erfc(x) / erf(x), 0, 6, 24)
+        yield parts("HALF_LN_TAU", "ln(2π) / 2", log(2 * pi) / 2)
+        yield array("STIRLING", "Stirling's series times `x`, in `1 / x^2`.",
+                    [rounded(bernoulli(k) / (k * (k - 1)), bits) for k in range(2, 18, 2)])
+
+
+def bessel(ends=(0.5, 0.75, 1.125, 1.625, 2.25, 3.25, 4.5, 6.125, 8.0), terms=18):
+    text = lambda values: ", ".join(repr(float(v)) for v in values)
+    yield "//! Written by `tools/fit.py`.\n"
+    yield "/// A centre `c`, a zero `z` as a sum, and `f(x) / (x - z)` as a polynomial in `x - c`."
+    yield f"pub struct Piece(pub f64, pub [f64; 2], pub [f64; {terms}]);\n"
+    yield f"/// Where the pieces start and end.\npub const ENDS: [f64; {len(ends)}] = [{text(ends)}];"
+    for kind, f, zero in (("J", besselj, besseljzero), ("Y", bessely, besselyzero)):
+        for order in (0, 1):
+            with workprec(128):
+                zeros = [zero(order, k) for k in (1, 2, 3)]
+                yield f"\n#[rustfmt::skip]\npub static {kind}{order}: [Piece; {len(ends) - 1}] = ["
+                for low, high in zip(ends, ends[1:]):
+                    c = (low + high) / 2
+                    z = min(zeros, key=lambda z: abs(z - c))
+                    quotient = chebyfit(lambda h: f(order, c + h) / (c + h - z), [low - c, high - c], terms)
+                    yield f"    Piece({c}, [{text([z, z - float(z)])}], ["
+                    yield textwrap.indent(textwrap.fill(text(quotient[::-1]) + ",", 92, break_on_hyphens=False), 8 * " ")
+                    yield "    ]),"
+                yield "];"
 
 
 def two_over_pi(words=20):
@@ -149,4 +193,5 @@ def two_over_pi(words=20):
 
 write("single/fit.rs", constants(24))
 write("double/fit.rs", constants(53))
+write("double/bessel_fit.rs", bessel())
 write("two_over_pi.rs", two_over_pi())

@@ -53,6 +53,8 @@ macro_rules! instructions {
 instructions! {
     /// `a * b + c`, rounded once, towards minus infinity.
     fma_down(a, b, c): f32, reg32 = "fma.rm.f32 {}, {}, {}, {};";
+    /// Clamps to the range from +0 to 1. NaN gives +0.
+    saturate(x): f32, reg32 = "cvt.sat.f32.f32 {}, {};";
     /// About `2^x`.
     ex2(x): f32, reg32 = "ex2.approx.f32 {}, {};";
     /// About `2^x`. Like every `ftz` form it takes subnormals for zero, and saves three instructions.

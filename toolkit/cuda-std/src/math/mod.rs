@@ -8,13 +8,10 @@
 //! The builder fuses no `a * b + c` in here. Every `fma` is written out, and sums are ordered to
 //! recover rounding errors: do not simplify them.
 
-// Off the GPU, only the tests and the few functions that `std` and `libm` lack are in use.
-#![cfg_attr(not(target_os = "cuda"), allow(dead_code, unused_imports))]
 // `common` is compiled once for each width.
 #![allow(clippy::duplicate_mod)]
 
 pub mod double;
-#[cfg(target_os = "cuda")]
 pub mod exports;
 mod huge_angle;
 mod hw;

@@ -13,6 +13,10 @@ pub fn fma_down(a: f32, b: f32, c: f32) -> f32 {
     }
 }
 
+pub fn saturate(x: f32) -> f32 {
+    if x > 0.0 { x.min(1.0) } else { 0.0 }
+}
+
 /// The ISA gives two bounds: 2 ulp from the rounded result, and 2^-22.5 absolute on the power of
 /// the argument's fraction. A negative argument loses bits on its way to a fraction, so it gets
 /// the looser one.

@@ -43,3 +43,21 @@ pub fn normcdf(x: F) -> F {
     let tail = times_exp_of_product(erfcx_in_range(a * consts::FRAC_1_SQRT_2), a, -0.5 * a, -1);
     if x > 0.0 { 1.0 - tail } else { tail }
 }
+
+#[inline(always)]
+pub fn erfcx(x: F) -> F {
+    if x > fit::ERFCX_LIMIT {
+        // The asymptotic series, whose coefficients are the odd double factorials.
+        let series = [1.0, 3.0, 15.0, 105.0, 945.0, 10395.0, 135_135.0];
+        let step = -0.5 * recip_of_large(x * x);
+        let first = 0.5 * consts::FRAC_2_SQRT_PI;
+        return fma(first * step, poly(step, &series), first) / x;
+    }
+    let a = at_most(x.abs(), fit::ERFCX_LIMIT);
+    let scaled = erfcx_in_range(a);
+    if x < 0.0 {
+        times_exp_of_product(1.0, a, a, 1) - scaled
+    } else {
+        scaled
+    }
+}

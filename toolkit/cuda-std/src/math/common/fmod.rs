@@ -33,3 +33,26 @@ pub fn fmod(x: F, y: F) -> F {
     }
     scale(rest, b_exponent).copysign(x)
 }
+
+/// The remainder for the nearest quotient, and that quotient's sign and low three bits.
+#[inline(always)]
+pub fn remquo(x: F, y: F) -> (F, i32) {
+    // A multiple of `b` that overflows is above `rest`, as it would be if it did not.
+    let b = y.abs();
+    let (mut rest, mut quotient) = (fmod(x.abs(), 8.0 * b), 0);
+    for bit in [4, 2, 1] {
+        if rest >= bit as F * b {
+            rest -= bit as F * b;
+            quotient += bit;
+        }
+    }
+    if rest > b - rest || (rest == b - rest && quotient & 1 == 1) {
+        rest -= b;
+        quotient = (quotient + 1) & 7;
+    }
+    let is_negative = x.is_sign_negative() != y.is_sign_negative();
+    (
+        if x.is_sign_negative() { -rest } else { rest },
+        if is_negative { -quotient } else { quotient },
+    )
+}

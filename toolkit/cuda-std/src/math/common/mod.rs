@@ -2,15 +2,20 @@
 
 mod arc;
 mod erfc;
+mod erfinv;
 mod exp;
 mod fmod;
 mod hyperbolic;
 mod log;
+mod parts;
 mod pow;
 mod root;
 mod trig;
 
-pub use self::{arc::*, erfc::*, exp::*, fmod::*, hyperbolic::*, log::*, pow::*, root::*, trig::*};
+pub use self::{
+    arc::*, erfc::*, erfinv::*, exp::*, fmod::*, hyperbolic::*, log::*, parts::*, pow::*, root::*,
+    trig::*,
+};
 use super::*;
 
 pub const DIGITS: i32 = F::MANTISSA_DIGITS as i32;

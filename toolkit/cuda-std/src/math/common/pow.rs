@@ -5,7 +5,7 @@ use super::*;
 /// `ln x` in two parts, for a positive, finite `x`. An exponent multiplies its error by up to the
 /// logarithm of the largest float, so the cubic term too is carried in two parts.
 #[inline(always)]
-fn ln_extended(x: F) -> (F, F) {
+pub fn ln_extended(x: F) -> (F, F) {
     let (x, shift) = normalise(x);
     let (f, n) = log_reduce(x, shift);
     let (v, v_tail) = log_ratio(f);

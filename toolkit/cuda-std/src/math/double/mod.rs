@@ -1,9 +1,12 @@
 //! The `f64` functions, and the primitives that `common` needs for this width.
 
+mod bessel;
+mod bessel_fit;
 #[path = "../common/mod.rs"]
 mod common;
 mod exp;
 pub(super) mod fit;
+mod gamma;
 mod log;
 mod root;
 mod special;
@@ -11,7 +14,7 @@ mod trig;
 
 use core::f64::consts;
 
-pub use self::{common::*, exp::*, log::*, root::*, special::*, trig::*};
+pub use self::{bessel::*, common::*, exp::*, gamma::*, log::*, root::*, special::*, trig::*};
 use super::hw;
 pub use super::hw::{ceil, floor, fma, rint, sqrt, trunc};
 
@@ -30,6 +33,11 @@ fn top(x: F) -> i32 {
 #[inline(always)]
 fn with_top(x: F, top: i32) -> F {
     F::from_bits(u64::from(top as u32) << 32 | x.to_bits() & 0xffff_ffff)
+}
+
+#[inline(always)]
+pub fn saturate(x: F) -> F {
+    if x > 0.0 { x.min(1.0) } else { 0.0 }
 }
 
 /// One cubic step from `seed`, given `1 - seed x`.

@@ -59,6 +59,7 @@ pub fn cbrt(x: F) -> F {
     }
 }
 
+#[inline(always)]
 pub fn rcbrt(x: F) -> F {
     if x == 0.0 || !x.is_finite() {
         return 1.0 / x;

@@ -87,6 +87,48 @@ pub const ERFCX: [F; 9] = [
     -0.034508616,
     0.22684987,
 ];
+/// The `w = -ln(1 - x^2)` at which [`ERFINV_CENTRE`] ends.
+pub const ERFINV_CENTRE_END: F = 5.0;
+/// `1 - x^2` there.
+pub const ERFINV_LEAST_CENTRAL_GAP: F = 0.006737947;
+/// The `sqrt(w)` at which [`ERFINV_NEAR`] ends.
+pub const ERFINV_NEAR_END: F = 4.5;
+/// The `c` of [`ERFINV_NEAR`] and of [`ERFINV_FAR`].
+pub const ERFINV_MIDDLES: [F; 2] = [0.33398438, 0.16015625];
+/// `erfinv(x) / x, in w less half its end` on [-2.5, 2.5]. Error 2^-24.6.
+pub const ERFINV_CENTRE: [F; 10] = [
+    1.5014094,
+    0.2466403,
+    -0.0041775,
+    -0.0012527588,
+    0.0002184105,
+    -4.95404e-06,
+    -3.4769284e-06,
+    4.642415e-07,
+    2.4251337e-08,
+    -8.656654e-09,
+];
+/// `erfinv(x) / sqrt(w) - 1, in 1 / sqrt(w) - c` on [-0.1118, 0.1132]. Error 2^-27.8.
+pub const ERFINV_NEAR: [F; 8] = [
+    -0.055846646,
+    -0.17494397,
+    0.18532686,
+    0.28032067,
+    -0.8613149,
+    -0.44970295,
+    0.5395891,
+    12.3014345,
+];
+/// `erfinv(x) / sqrt(w) - 1, in 1 / sqrt(w) - c` on [-0.0626, 0.06207]. Error 2^-28.2.
+pub const ERFINV_FAR: [F; 7] = [
+    -0.022065178,
+    -0.19626519,
+    -0.12105433,
+    0.9901501,
+    -1.752108,
+    4.1349893,
+    -14.143903,
+];
 /// `(ln(1 + x) - x) / x^2` on [-0.293, 0.4143]. Error 2^-27.8.
 pub const LN: [F; 9] = [
     -0.49999988,

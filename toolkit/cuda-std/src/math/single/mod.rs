@@ -14,7 +14,8 @@ use core::f32::consts;
 pub use self::{common::*, exp::*, log::*, root::*, special::*, trig::*};
 use super::hw;
 pub use super::hw::{
-    ceilf as ceil, floorf as floor, fmaf as fma, rintf as rint, sqrtf as sqrt, truncf as trunc,
+    ceilf as ceil, floorf as floor, fmaf as fma, rintf as rint, saturate, sqrtf as sqrt,
+    truncf as trunc,
 };
 
 type F = f32;

@@ -18,3 +18,15 @@ pub fn cbrt(x: F) -> F {
     // Zeros and infinities are their own roots.
     if x + x == x { x } else { root.copysign(x) }
 }
+
+#[inline(always)]
+pub fn rcbrt(x: F) -> F {
+    let is_tiny = x.abs() < F::MIN_POSITIVE;
+    let a = if is_tiny { x.abs() * pow2(24) } else { x.abs() };
+    let guess = hw::ex2_ftz(hw::lg2_ftz(a) * (-1.0 / 3.0));
+    let error = fma(-(guess * guess), guess * a, 1.0);
+    let root = fma(error, guess * (1.0 / 3.0), guess);
+    let root = if is_tiny { root * pow2(8) } else { root };
+    // For zeros and infinities the guess is exact, and the step gives NaN.
+    (if x + x == x { guess } else { root }).copysign(x)
+}

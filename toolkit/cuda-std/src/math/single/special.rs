@@ -12,11 +12,12 @@ pub fn erf(x: F) -> F {
 }
 
 macro_rules! through_double {
-    ($($name:ident)*) => {$(
-        pub fn $name(x: F) -> F {
-            double::$name(x.into()) as F
+    ($($name:ident($($order:ident)?))*) => {$(
+        #[inline(always)]
+        pub fn $name($($order: i32,)? x: F) -> F {
+            double::$name($($order,)? x.into()) as F
         }
     )*};
 }
 
-through_double!(erfcx erfcinv normcdfinv rcbrt);
+through_double!(tgamma() lgamma() j0() j1() jn(order) y0() y1() yn(order));
