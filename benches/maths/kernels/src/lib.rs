@@ -1,0 +1,5 @@
+//! Kernels that call every intrinsic: once in [`apply`], and in a loop in [`timed`].
+
+pub mod apply;
+pub mod timed;
+mod word;
