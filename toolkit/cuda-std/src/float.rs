@@ -27,6 +27,12 @@ mod sealed {
     impl Sealed for f64 {}
 }
 
+/// `x * y`, for the last step of a function in `math`. The builder fuses nothing that is written
+/// in there, and this it may fuse with the caller's addition.
+pub(crate) fn fusible_product(x: f32, y: f32) -> f32 {
+    x * y
+}
+
 /// Declares a trait and implements it for both widths. In a body, `math` is that width's
 /// functions. A method with a second body, after `host`, uses that one off the GPU.
 macro_rules! float_trait {

@@ -56,7 +56,7 @@ macro_rules! timed {
             unsafe {
                 let [mut x0, mut y0, mut x1, mut y1] = *points.add(i);
                 let (mut sum, mut left) = (0.0, rounds);
-                // Neither compiler unrolls a loop whose counter is a float.
+                // With a float as its counter, only the assembler unrolls it, and alike for both.
                 while left > 0.0 {
                     sum += call!($form $name(x0, y0));
                     sum += call!($form $name(x1, y1));

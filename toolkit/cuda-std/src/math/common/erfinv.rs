@@ -10,8 +10,7 @@ use super::*;
 fn inverse(x: F, gap: F) -> F {
     const MIDDLE: F = 0.5 * fit::ERFINV_CENTRE_END;
     if gap >= fit::ERFINV_LEAST_CENTRAL_GAP {
-        let (f, n) = log_reduce(gap, 0);
-        return x * poly(-ln_reduced(f, n) - MIDDLE, &fit::ERFINV_CENTRE);
+        return x * poly(-ln_plus(gap, MIDDLE), &fit::ERFINV_CENTRE);
     }
     let w = -log(gap);
     let root = quick_sqrt(w);

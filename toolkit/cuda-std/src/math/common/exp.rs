@@ -20,10 +20,9 @@ pub fn exp_reduced(r: F) -> F {
     fma(fma(poly(r, &fit::EXP), r, 1.0), r, 1.0)
 }
 
-/// `2^n e^r`, for `n` from [`nearest`]. Where `n` is huge or NaN it decides alone, whatever `r` is.
+/// `2^n power`, for a `power` near 1. Where `n` is huge or NaN it decides alone.
 #[inline(always)]
-pub fn exp_rebuild(r: F, (n, bits): (F, i32)) -> F {
-    let power = exp_reduced(r);
+pub fn times_two_to(power: F, (n, bits): (F, i32)) -> F {
     let size = top(n) & i32::MAX;
     if size < top((BIAS - 2) as F) {
         add_exponent(power, bits)
@@ -38,7 +37,7 @@ pub fn exp_rebuild(r: F, (n, bits): (F, i32)) -> F {
 
 /// `e^x - 1`, for an `x` that neither overflows nor is far below the last that differs from -1.
 #[inline(always)]
-pub fn expm1_in_range(x: F) -> F {
+fn expm1_in_range(x: F) -> F {
     // Just above ln(2) / 2, `2 e^r - 1` would cancel and double the error of `e^r`.
     let is_small = x.abs() < 0.41;
     let (n, bits) = nearest(if is_small { 0.0 } else { x }, fit::LOG2_E[0]);

@@ -8,24 +8,19 @@ const LARGE: F = (1u64 << DIGITS) as F;
 #[inline(always)]
 pub fn sinh(x: F) -> F {
     let a = x.abs();
-    // From here on `sinh` is above 2, and the subtraction no longer magnifies errors much.
-    let size = if a < 1.45 {
-        odd_poly(a, &fit::SINH)
-    } else {
+    let large = || {
         let half = half_exp(a);
         fma(recip_of_large(half), -0.25, half)
     };
-    size.copysign(x)
+    // From here on `sinh` is above 2, and the subtraction no longer magnifies errors much.
+    choose(a < 1.45, || odd_poly(a, &fit::SINH), large).copysign(x)
 }
 
 #[inline(always)]
 pub fn tanh(x: F) -> F {
     let a = x.abs();
-    if a < 0.75 {
-        odd_poly(x, &fit::TANH)
-    } else {
-        fma(recip_of_large(exp_of_twice(a) + 1.0), -2.0, 1.0).copysign(x)
-    }
+    let large = || fma(logistic_tail(a), -2.0, 1.0).copysign(x);
+    choose(a >= 0.75, large, || odd_poly(x, &fit::TANH))
 }
 
 #[inline(always)]

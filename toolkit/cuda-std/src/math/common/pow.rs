@@ -2,11 +2,10 @@
 
 use super::*;
 
-/// `ln x` in two parts, for a positive, finite `x`. An exponent multiplies its error by up to the
-/// logarithm of the largest float, so the cubic term too is carried in two parts.
+/// `ln(2^shift x)` in two parts, for a positive, normal `x`. An exponent multiplies its error by up to
+/// the logarithm of the largest float, so the cubic term too is carried in two parts.
 #[inline(always)]
-pub fn ln_extended(x: F) -> (F, F) {
-    let (x, shift) = normalise(x);
+pub fn ln_extended(x: F, shift: i32) -> (F, F) {
     let (f, n) = log_reduce(x, shift);
     let (v, v_tail) = log_ratio(f);
 
@@ -25,18 +24,36 @@ pub fn ln_extended(x: F) -> (F, F) {
     (sum, fma(v_tail, slope, tail))
 }
 
+/// `(e^r, n)` with `(2^shift x)^y = 2^n e^r`, for a positive, normal `x`.
 #[inline(always)]
-pub fn pow(x: F, y: F) -> F {
-    let (ln, ln_tail) = ln_extended(x.abs());
+fn pow_reduced(x: F, shift: i32, y: F) -> (F, (F, i32)) {
+    let (ln, ln_tail) = ln_extended(x, shift);
     let product = y * ln;
     let tail = fma(y, ln_tail, fma(y, ln, -product));
     let n = nearest(product, fit::LOG2_E[0]);
-    let power = exp_rebuild(subtract_ln_2s_extended(product, tail, n.0), n);
-    if is_positive_normal(x) && y.is_finite() {
-        power
-    } else {
-        pow_of_special(x, y, power)
+    (exp_reduced(subtract_ln_2s_extended(product, tail, n.0)), n)
+}
+
+#[inline(always)]
+pub fn pow(x: F, y: F) -> F {
+    let (power, n) = pow_reduced(x.abs(), 0, y);
+    // A `y` that is not finite makes `n` so too.
+    if is_positive_normal(x) & (n.0.abs() < (BIAS - 2) as F) {
+        return add_exponent(power, n.1);
     }
+    let power = if x.is_subnormal() {
+        pow_of_subnormal(x.abs(), y)
+    } else {
+        times_two_to(power, n)
+    };
+    pow_of_special(x, y, power)
+}
+
+#[cold]
+#[inline(never)]
+fn pow_of_subnormal(x: F, y: F) -> F {
+    let (power, n) = pow_reduced(x * pow2(DIGITS), -DIGITS, y);
+    times_two_to(power, n)
 }
 
 /// IEEE 754's cases. `power` is `|x|^y` if `x` is finite and not zero, and `|x|` is not 1.

@@ -82,21 +82,22 @@ pub fn tan(x: F) -> F {
     }
 }
 
-/// IEEE 754 gives the zeros of `sinpi` the sign of the argument.
+/// `sinpi(x)` from `sinpi(|x|)`. IEEE 754 gives its zeros the sign of the argument.
 #[inline(always)]
-fn sign_zero_sine(sine: F, x: F) -> F {
-    if sine == 0.0 { sine.copysign(x) } else { sine }
+fn make_odd(sine: F, x: F) -> F {
+    let sine = sine + 0.0;
+    with_top(sine, top(sine) ^ (top(x) & i32::MIN))
 }
 
 #[inline(always)]
 pub fn sinpi(x: F) -> F {
-    let (r, quadrant) = reduce_half_turns(x);
-    sign_zero_sine(with_sign(sinpi_or_cospi(r, quadrant & 1 != 0), quadrant), x)
+    let (r, quadrant) = reduce_half_turns(x.abs());
+    make_odd(with_sign(sinpi_or_cospi(r, quadrant & 1 != 0), quadrant), x)
 }
 
 #[inline(always)]
 pub fn cospi(x: F) -> F {
-    let (r, quadrant) = reduce_half_turns(x);
+    let (r, quadrant) = reduce_half_turns(x.abs());
     // The zeros of `cospi` are all positive, and -0 + 0 is +0.
     with_sign(
         sinpi_or_cospi(r, quadrant & 1 == 0),
@@ -106,7 +107,7 @@ pub fn cospi(x: F) -> F {
 
 #[inline(always)]
 pub fn sincospi(x: F) -> (F, F) {
-    let (r, quadrant) = reduce_half_turns(x);
+    let (r, quadrant) = reduce_half_turns(x.abs());
     let (sin, cos) = rotate(sincospi_reduced(r), quadrant);
-    (sign_zero_sine(sin, x), cos + 0.0)
+    (make_odd(sin, x), cos + 0.0)
 }

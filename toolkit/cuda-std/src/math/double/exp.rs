@@ -2,6 +2,12 @@
 
 use super::*;
 
+/// `2^n e^r`, for `n` from [`nearest`].
+#[inline(always)]
+fn exp_rebuild(r: F, n: (F, i32)) -> F {
+    times_two_to(exp_reduced(r), n)
+}
+
 #[inline(always)]
 pub fn exp(x: F) -> F {
     let n = nearest(x, fit::LOG2_E[0]);
@@ -47,10 +53,10 @@ pub fn cosh(x: F) -> F {
     fma(recip_of_large(half), 0.25, half)
 }
 
-/// `e^(2a)` for `a >= 0`, or just something large once `tanh` is 1.
+/// `1 / (e^(2a) + 1)` for a normal or infinite `a > 0`, or just something tiny once `tanh` is 1.
 #[inline(always)]
-pub fn exp_of_twice(a: F) -> F {
-    let twice = 2.0 * at_most(a, 32.0);
+pub fn logistic_tail(a: F) -> F {
+    let twice = add_exponent(with_top(a, top(a).min(top(32.0))), 1);
     let (n, bits) = nearest(twice, fit::LOG2_E[0]);
-    exp_reduced(subtract_ln_2s(twice, n)) * pow2(bits)
+    recip(fma(exp_reduced(subtract_ln_2s(twice, n)), pow2(bits), 1.0))
 }

@@ -30,7 +30,7 @@ fn scaled_gamma(x: F) -> (F, i32) {
         (z, z_tail) = exact_sum(x, steps);
     }
     // `ln Γ(z) = (z - 1/2) ln z - z + ln(2π) / 2 + series`, whose slope is `ln z - 1 / 2z`.
-    let (ln, ln_tail) = ln_extended(z);
+    let (ln, ln_tail) = ln_extended(z, 0);
     let (factor, inverse) = (z - 0.5, recip(z));
     let product = factor * ln;
     let (sum, first_tail) = exact_sum(product, -z);

@@ -50,3 +50,11 @@ pub fn log2(x: F) -> F {
 pub fn log10(x: F) -> F {
     scaled_ln(x, fit::LOG10_E)
 }
+
+/// `ln x + offset` for a positive, normal `x`.
+#[inline(always)]
+pub fn ln_plus(x: F, offset: F) -> F {
+    let (f, n) = log_reduce(x, 0);
+    let (sum, tail) = ln_parts(f, n);
+    (sum + offset) + tail
+}

@@ -40,6 +40,12 @@ pub fn saturate(x: F) -> F {
     if x > 0.0 { x.min(1.0) } else { 0.0 }
 }
 
+/// Takes one of two formulas. At this width each is worth skipping.
+#[inline(always)]
+fn choose(condition: bool, this: impl FnOnce() -> F, that: impl FnOnce() -> F) -> F {
+    if condition { this() } else { that() }
+}
+
 /// One cubic step from `seed`, given `1 - seed x`.
 #[inline(always)]
 fn refine_recip(seed: F, error: F) -> F {

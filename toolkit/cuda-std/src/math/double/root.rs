@@ -34,40 +34,48 @@ fn rsqrt_of_special(x: F) -> F {
     }
 }
 
-/// `(m, cbrt(m), n)` with `|x| = m * 8^n` and `1 <= m < 8`, for a finite `x` that is not zero.
+/// `(m, n)` with `|x| = m * 8^n` and `1 <= m < 8`, for a finite `x` that is not zero.
 #[inline(always)]
-fn cbrt_reduced(x: F) -> (F, F, i32) {
+fn cbrt_reduce(x: F) -> (F, i32) {
     let (m, exponent) = decompose(x.abs());
     // The offset keeps the dividend positive, which makes the division a multiplication.
     let n = ((exponent + 3 * BIAS) as u32 / 3) as i32 - BIAS;
-    let m = add_exponent(m, exponent - 3 * n);
-    let inverse_square = F::from(hw::ex2_ftz(hw::lg2_ftz(m as f32) * (-2.0 / 3.0)));
-    let (mut root, slope) = (m * inverse_square, inverse_square * (1.0 / 3.0));
-    for _ in 0..2 {
-        root = fma(fma(-(root * root), root, m), slope, root);
-    }
-    (m, root, n)
+    (add_exponent(m, exponent - 3 * n), n)
+}
+
+/// The first 20 bits or so of `m^power`.
+#[inline(always)]
+fn power_seed(m: F, power: f32) -> F {
+    hw::ex2_ftz(hw::lg2_ftz(m as f32) * power).into()
 }
 
 #[inline(always)]
 pub fn cbrt(x: F) -> F {
-    let (_, root, n) = cbrt_reduced(x);
-    if x == 0.0 || !x.is_finite() {
-        x
-    } else {
+    let (m, n) = cbrt_reduce(x);
+    let inverse_square = power_seed(m, -2.0 / 3.0);
+    let (mut root, slope) = (m * inverse_square, inverse_square * (1.0 / 3.0));
+    for _ in 0..2 {
+        root = fma(fma(-(root * root), root, m), slope, root);
+    }
+    // Zeros and infinities are their own roots, and NaN has no order.
+    if x.abs() < (x + x).abs() {
         add_exponent(root, n).copysign(x)
+    } else {
+        x
     }
 }
 
 #[inline(always)]
 pub fn rcbrt(x: F) -> F {
-    if x == 0.0 || !x.is_finite() {
-        return 1.0 / x;
+    let (m, n) = cbrt_reduce(x);
+    let seed = power_seed(m, -1.0 / 3.0);
+    // The seed is short, so its square is exact.
+    let error = fma(-(seed * seed), seed * m, 1.0);
+    let root = fma(fma(error, 2.0 / 9.0, 1.0 / 3.0), error * seed, seed);
+    let special = hw::rcp_seed(x + x);
+    if x.abs() < (x + x).abs() {
+        add_exponent(root, -n).copysign(x)
+    } else {
+        special
     }
-    let (m, root, n) = cbrt_reduced(x);
-    let (inverse, square) = (recip(root), root * root);
-    // Both roundings, of the root and of its reciprocal, are measured and taken out.
-    let cube_excess = fma(fma(root, root, -square), root, fma(square, root, -m));
-    let error = fma(cube_excess, recip(3.0 * m), fma(-inverse, root, 1.0));
-    add_exponent(fma(inverse, error, inverse), -n).copysign(x)
 }

@@ -18,7 +18,7 @@ fn split(x: F, factor: F, shift: i32) -> (F, F) {
 #[inline(always)]
 fn exp_in_base(x: F, log2_base: [F; 2], shift: i32) -> F {
     let (fraction, power) = split(x, log2_base[0], shift);
-    hw::ex2_ftz(fma(x, log2_base[1], fraction)) * power
+    crate::float::fusible_product(hw::ex2_ftz(fma(x, log2_base[1], fraction)), power)
 }
 
 #[inline(always)]
@@ -51,8 +51,8 @@ pub fn cosh(x: F) -> F {
     half + fma(half, correction, 0.25 * recip(half))
 }
 
-/// `e^(2a)`, as closely as `tanh` needs it.
+/// `1 / (e^(2a) + 1)`, as closely as `tanh` needs it.
 #[inline(always)]
-pub fn exp_of_twice(a: F) -> F {
-    hw::ex2_ftz(a * (2.0 * fit::LOG2_E[0]))
+pub fn logistic_tail(a: F) -> F {
+    recip(hw::ex2_ftz(a * (2.0 * fit::LOG2_E[0])) + 1.0)
 }

@@ -36,3 +36,9 @@ pub fn log10(x: F) -> F {
         fma(n, first, fma(n, second, scaled_ln(f, fit::LOG10_E)))
     })
 }
+
+/// `ln x + offset` for a positive, normal `x`, with only an absolute accuracy.
+#[inline(always)]
+pub fn ln_plus(x: F, offset: F) -> F {
+    fma(hw::lg2_ftz(x), fit::LN_2[0], offset)
+}

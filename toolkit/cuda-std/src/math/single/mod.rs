@@ -34,6 +34,12 @@ fn with_top(_: F, top: i32) -> F {
     F::from_bits(top as u32)
 }
 
+/// Takes one of two formulas. At this width both together cost less than a branch.
+#[inline(always)]
+fn choose(condition: bool, this: impl FnOnce() -> F, that: impl FnOnce() -> F) -> F {
+    core::hint::select_unpredictable(condition, this(), that())
+}
+
 /// `1 / x` within an ulp, where `x` and the result are normal.
 #[inline(always)]
 fn recip(x: F) -> F {
