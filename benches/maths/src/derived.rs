@@ -65,3 +65,12 @@ pub fn yn(order: i64, x: f64) -> f64 {
     }
     recur(order, x, (pxfm::f_y0(x), pxfm::f_y1(x)))
 }
+
+/// As for [`erfcx`]. The result is the first term of Stirling's series.
+pub fn lgamma(x: f64) -> f64 {
+    if x > 1e100 {
+        x * (pxfm::f_log(x) - 1.0)
+    } else {
+        pxfm::f_lgamma(x)
+    }
+}

@@ -11,10 +11,11 @@ use crate::{Cases, Function};
 /// The worst errors of one function in many cases.
 #[derive(Default)]
 pub struct Errors {
-    /// Where the bound is in ulps. A wrong NaN, sign of zero or integer counts as `u64::MAX`.
-    pub ulps: u64,
-    /// Where the bound is absolute.
-    pub absolute: Option<f64>,
+    /// The worst error where the bound is in ulps, and the bound there. A wrong NaN, sign of zero
+    /// or integer counts as `u64::MAX`.
+    pub ulps: Option<(u64, u64)>,
+    /// Likewise where the bound is absolute.
+    pub absolute: Option<(f64, f64)>,
     /// How many results are beyond their bound.
     pub failures: usize,
     /// The first few of those.
@@ -74,13 +75,15 @@ impl Errors {
             Limit::None => true,
             _ if is_named || size.is_nan() => ulps == 0,
             Limit::Ulps(bound) => {
-                self.ulps = self.ulps.max(ulps);
+                self.ulps = self.ulps.max(Some((ulps, bound)));
                 ulps <= bound
             }
             Limit::Absolute(_) if size.is_infinite() => ulps == 0,
             Limit::Absolute(bound) => {
                 let error = (kind.float(found) - kind.float(expected)).abs();
-                self.absolute = Some(error.max(self.absolute.unwrap_or(0.0)));
+                if self.absolute < Some((error, bound)) {
+                    self.absolute = Some((error, bound));
+                }
                 error <= bound
             }
         }

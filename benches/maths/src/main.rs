@@ -20,11 +20,12 @@ use warpsmith_maths::{Cases, Cuda, Errors, Function, PTX};
 struct Options {
     /// Take only the functions with these names; `exp` also takes `expf`
     names: Vec<String>,
-    /// Random cases for an inexact function that is not swept. The others get a thirty-second
-    #[arg(long, default_value_t = 1 << 24, value_parser = clap::value_parser!(u32).range(..=1 << 28))]
-    samples: u32,
-    /// Sweep and sample only a little, and time nothing, so that the emulator will do
-    #[arg(long, conflicts_with = "samples")]
+    /// Random cases for an inexact function that is not swept; the others get a thirty-second
+    /// [default: 2^24, or 256 with --check]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(..=1 << 28))]
+    samples: Option<u32>,
+    /// Sweep only a little, so that the emulator will do
+    #[arg(long)]
     check: bool,
     /// Measure only the speed
     #[arg(long, conflicts_with_all = ["samples", "check"])]
@@ -122,8 +123,9 @@ fn judge(
     const RUN_FROM_ONE: u64 = 0x3f80;
     let (samples, runs) = match options.check {
         true => (256, RUN_FROM_ONE..RUN_FROM_ONE + 1),
-        false => (options.samples as usize, 0..1 << 16),
+        false => (1 << 24, 0..1 << 16),
     };
+    let samples = options.samples.unwrap_or(samples) as usize;
     // The sweep only finds where the errors are worst. The host's reference then measures them.
     let worst = match function.wider() {
         Some(_) => cuda.sweep(module, function, runs)?,
@@ -194,11 +196,17 @@ fn print_speeds(functions: &[Function], speeds: &HashMap<&str, Speed>) {
 fn print_errors(functions: &[Function], outcomes: &HashMap<&str, Outcome>) {
     print_table(functions, &["error", "bound"], |function| {
         let Errors { ulps, absolute, .. } = outcomes[function.name].errors;
-        let error = match absolute {
-            Some(absolute) => format!("{ulps}; {absolute:.1e}"),
-            None => ulps.to_string(),
+        let ulps = ulps.map(|(error, bound)| [error, bound].map(|it| it.to_string()));
+        let absolute = absolute.map(|(error, bound)| [error, bound].map(|it| format!("{it:.1e}")));
+        let parts: Vec<_> = ulps.into_iter().chain(absolute).collect();
+        let cell = |column: usize| {
+            parts
+                .iter()
+                .map(|it| &*it[column])
+                .collect::<Vec<_>>()
+                .join("; ")
         };
-        (!function.must_match_nvcc()).then(|| vec![error, function.bound().to_string()])
+        (!function.must_match_nvcc()).then(|| vec![cell(0), cell(1)])
     });
 }
 

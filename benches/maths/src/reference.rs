@@ -10,7 +10,7 @@ use pxfm::*;
 use rustc_apfloat::Round;
 use rustc_apfloat::ieee::Single;
 
-use crate::derived::{erfcx, jn, normcdf, yn};
+use crate::derived::{erfcx, jn, lgamma, normcdf, yn};
 use crate::exact::{self, Operation};
 use crate::function::Kind;
 use crate::{Cases, Function};
@@ -203,9 +203,10 @@ references! { a, ulps;
     "normcdf" => Span(15.0, 40.0), normcdf(a.x), [5, 5];
     "normcdfinv" => Span(1.0, 1.0), 0.0 - SQRT_2 * f_erfcinv(2.0 * a.x), [5, 8];
     "tgamma" => Span(45.0, 190.0), f_tgamma(a.x), [5, 10];
-    // Among the negative zeros CUDA gives no bound, so that one is ours.
-    "lgamma" => Span(30.0, 30.0), f_lgamma(a.x), [6, 4], match a.x {
+    // Among the negative zeros CUDA gives no bound, so those are ours.
+    "lgamma" => Span(30.0, 30.0), lgamma(a.x), [6, 4], match a.x {
         -23.0001..=-2.2637 if !a.single => Limit::Absolute(5e-14),
+        -10.001..=-2.264 if a.single => Limit::Absolute(4e-6),
         _ => Limit::Ulps(ulps),
     };
     "j0" => Bessel([2.404825557695773, 5.520078110286311, 8.0]), f_j0(a.x), [9, 7], bessel(a, a.x.abs() < 8.0, ulps);
@@ -243,7 +244,8 @@ references! { a, ulps;
     "rint" | "nearbyint" => Any, a.x.round_ties_even();
     "modf" => Any, with_output(|whole| c::modf(a.x, whole));
     "fmod" => Any, a.x % a.y;
-    "remainder" => Any, c::remainder(a.x, a.y);
+    // glibc's own `remainder` can give a zero the wrong sign.
+    "remainder" => Any, c::remquo(a.x, a.y, &mut 0);
     "remquo" => Any, with_integer(|quotient| c::remquo(a.x, a.y, quotient), 8);
     "frexp" => Any, with_integer(|exponent| c::frexp(a.x, exponent), i32::MAX);
     "ldexp" | "scalbn" => Exponent, c::ldexp(a.x, a.j as i32);
@@ -318,7 +320,6 @@ mod c {
         pub safe fn modf(x: f64, whole: &mut f64) -> f64;
         pub safe fn nextafter(x: f64, y: f64) -> f64;
         pub safe fn nextafterf(x: f32, y: f32) -> f32;
-        pub safe fn remainder(x: f64, y: f64) -> f64;
         pub safe fn remquo(x: f64, y: f64, quotient: &mut i32) -> f64;
     }
 }

@@ -9,8 +9,8 @@ import subprocess
 import textwrap
 
 from mpmath import (asin, atan, bernoulli, besselj, besseljzero, bessely, besselyzero, chebyfit, cos,
-                    erf, erfc, exp, findroot, floor, ldexp, log, lu_solve, matrix, mp, mpf, pi, sin,
-                    sinh, sqrt, tan, tanh, workprec)
+                    erf, erfc, exp, findroot, floor, ldexp, log, loggamma, lu_solve, matrix, mp, mpf,
+                    pi, sin, sinh, sqrt, tan, tanh, workprec)
 from mpmath.libmp import mpf_pos
 
 mp.prec = 300
@@ -142,6 +142,14 @@ def constants(bits):
         yield fit(f"ERFINV_{name}", "erfinv(x) / sqrt(w) - 1, in 1 / sqrt(w) - c",
                   lambda q: inverse((q + c)**-2) * (q + c) - 1, lambda q: 1, low - c, high - c, terms)
 
+    yield parts("HALF_LN_TAU", "ln(2π) / 2", log(2 * pi) / 2)
+    yield f"/// From here on [`STIRLING`] has enough terms.\npub const STIRLING_START: F = {by_width(4.0, 8.0)};"
+    yield array("STIRLING", "Stirling's series times `x`, in `1 / x^2`.",
+                [rounded(bernoulli(k) / (k * (k - 1)), bits) for k in range(2, by_width(10, 20), 2)])
+    for name, zero, terms in (("ONE", 1, by_width(13, 28)), ("TWO", 2, by_width(8, 18))):
+        yield fit(f"LGAMMA_{name}", f"lgamma({zero} + x) / x", lambda x: loggamma(zero + x) / x,
+                  lambda x: x / loggamma(zero + x), -0.5, 0.5, terms)
+
     if bits == 24:
         yield fit("LN", "(ln(1 + x) - x) / x^2", lambda x: (log(1 + x) - x) / x**2, lambda x: x * x / log(1 + x), -0.293, 0.4143, 9)
         yield fit("SINPI", "sin(πx) / x - PI[0], in x^2", lambda s: sin(pi * sqrt(s)) / sqrt(s) - rounded(pi, bits),
@@ -156,9 +164,6 @@ def constants(bits):
         yield parts("LN_10", "ln 10", log(10))
         yield fit("LN", "(2 atanh(x/2) - x) / x^3, in x^2", lambda s: (ln_ratio(s) - 1) / s, lambda s: s, 0, 0.118, 7)
         yield fit("ERF", "-ln(erfc(x)) / x - 1", lambda x: -log(erfc(x)) / x - 1, lambda x: x * erfc(x) / erf(x), 0, 6, 24)
-        yield parts("HALF_LN_TAU", "ln(2π) / 2", log(2 * pi) / 2)
-        yield array("STIRLING", "Stirling's series times `x`, in `1 / x^2`.",
-                    [rounded(bernoulli(k) / (k * (k - 1)), bits) for k in range(2, 18, 2)])
 
 
 def bessel(ends=(0.5, 0.75, 1.125, 1.625, 2.25, 3.25, 4.5, 6.125, 8.0), terms=18):

@@ -9,9 +9,11 @@ use super::*;
 #[inline(always)]
 fn inverse(x: F, gap: F) -> F {
     const MIDDLE: F = 0.5 * fit::ERFINV_CENTRE_END;
+    let central = x * poly(-ln_plus(gap, MIDDLE), &fit::ERFINV_CENTRE);
     if gap >= fit::ERFINV_LEAST_CENTRAL_GAP {
-        return x * poly(-ln_plus(gap, MIDDLE), &fit::ERFINV_CENTRE);
+        return central;
     }
+    core::hint::cold_path();
     let w = -log(gap);
     let root = quick_sqrt(w);
     let excess = if root < fit::ERFINV_NEAR_END {

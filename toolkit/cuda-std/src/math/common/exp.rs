@@ -25,8 +25,10 @@ pub fn exp_reduced(r: F) -> F {
 pub fn times_two_to(power: F, (n, bits): (F, i32)) -> F {
     let size = top(n) & i32::MAX;
     if size < top((BIAS - 2) as F) {
-        add_exponent(power, bits)
-    } else if size < top((BIAS + 2 * DIGITS) as F) {
+        return add_exponent(power, bits);
+    }
+    core::hint::cold_path();
+    if size < top((BIAS + 2 * DIGITS) as F) {
         scale(power, bits)
     } else if n < 0.0 {
         0.0

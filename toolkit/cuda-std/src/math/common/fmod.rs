@@ -8,9 +8,20 @@ const STEP: i32 = DIGITS - 5;
 #[inline(always)]
 pub fn fmod(x: F, y: F) -> F {
     let (a, b) = (x.abs(), y.abs());
-    if a < b {
-        return x;
+    let inverse = recip(b);
+    // One step does for a short quotient. A `b` with no normal reciprocal fails this test too.
+    let is_short = (0.5..pow2(STEP)).contains(&(a * inverse));
+    let rest = fma(nearest(a, inverse).0, -b, a);
+    let rest = if rest < 0.0 { rest + b } else { rest };
+    if !((a < b) | is_short) {
+        return long_remainder(a, b).copysign(x);
     }
+    if a < b { x } else { rest.copysign(x) }
+}
+
+#[cold]
+#[inline(never)]
+fn long_remainder(a: F, b: F) -> F {
     if !(a < F::INFINITY && b > 0.0) {
         return F::NAN;
     }
@@ -31,7 +42,7 @@ pub fn fmod(x: F, y: F) -> F {
     if rest < 0.0 {
         rest += divisor;
     }
-    scale(rest, b_exponent).copysign(x)
+    scale(rest, b_exponent)
 }
 
 /// The remainder for the nearest quotient, and that quotient's sign and low three bits.

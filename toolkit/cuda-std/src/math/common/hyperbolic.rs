@@ -27,7 +27,7 @@ pub fn tanh(x: F) -> F {
 pub fn asinh(x: F) -> F {
     let a = x.abs();
     // `a + sqrt(a^2 + 1) - 1`, without the cancellation.
-    let excess = fma(a, a * recip(1.0 + quick_sqrt(fma(a, a, 1.0))), a);
+    let excess = fma(a, a * recip(one_plus_sqrt(fma(a, a, 1.0))), a);
     let (excess, shift) = if a > LARGE { (a, 1) } else { (excess, 0) };
     log1p_shifted(excess, shift).copysign(x)
 }

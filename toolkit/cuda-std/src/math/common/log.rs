@@ -14,19 +14,6 @@ pub fn log_reduce(x: F, shift: i32) -> (F, F) {
     (add_exponent(x, -n) - 1.0, (n + shift) as F)
 }
 
-/// A logarithm in any base, from its value `reduced(f, n)` on ordinary arguments.
-#[inline(always)]
-pub fn log_with(x: F, reduced: impl FnOnce(F, F) -> F) -> F {
-    let (x, shift) = normalise(x);
-    let (f, n) = log_reduce(x, shift);
-    let result = reduced(f, n);
-    if is_positive_normal(x) {
-        result
-    } else {
-        log_of_special(x)
-    }
-}
-
 /// `v = 2f / (2 + f)` in two parts. `ln(1 + f) = 2 atanh(v / 2)` has a short, odd series in `v`.
 #[inline(always)]
 pub fn log_ratio(f: F) -> (F, F) {
@@ -56,11 +43,6 @@ pub fn log1p_shifted(x: F, shift: i32) -> F {
     } else {
         log_of_special(rounded)
     }
-}
-
-#[inline(always)]
-pub fn log(x: F) -> F {
-    log_with(x, ln_reduced)
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ mod erfc;
 mod erfinv;
 mod exp;
 mod fmod;
+mod gamma;
 mod hyperbolic;
 mod log;
 mod parts;
@@ -13,8 +14,8 @@ mod root;
 mod trig;
 
 pub use self::{
-    arc::*, erfc::*, erfinv::*, exp::*, fmod::*, hyperbolic::*, log::*, parts::*, pow::*, root::*,
-    trig::*,
+    arc::*, erfc::*, erfinv::*, exp::*, fmod::*, gamma::*, hyperbolic::*, log::*, parts::*, pow::*,
+    root::*, trig::*,
 };
 use super::*;
 

@@ -33,6 +33,24 @@ pub fn ln_reduced(f: F, n: F) -> F {
     sum + tail
 }
 
+/// A logarithm in any base, from its value `reduced(f, n)` on ordinary arguments.
+#[inline(always)]
+fn log_with(x: F, reduced: impl FnOnce(F, F) -> F) -> F {
+    let (x, shift) = normalise(x);
+    let (f, n) = log_reduce(x, shift);
+    let result = reduced(f, n);
+    if is_positive_normal(x) {
+        result
+    } else {
+        log_of_special(x)
+    }
+}
+
+#[inline(always)]
+pub fn log(x: F) -> F {
+    log_with(x, ln_reduced)
+}
+
 #[inline(always)]
 fn scaled_ln(x: F, factor: [F; 2]) -> F {
     log_with(x, |f, n| {

@@ -6,7 +6,6 @@ mod bessel_fit;
 mod common;
 mod exp;
 pub(super) mod fit;
-mod gamma;
 mod log;
 mod root;
 mod special;
@@ -14,7 +13,7 @@ mod trig;
 
 use core::f64::consts;
 
-pub use self::{bessel::*, common::*, exp::*, gamma::*, log::*, root::*, special::*, trig::*};
+pub use self::{bessel::*, common::*, exp::*, log::*, root::*, special::*, trig::*};
 use super::hw;
 pub use super::hw::{ceil, floor, fma, rint, sqrt, trunc};
 

@@ -6,6 +6,12 @@ pub use crate::math::hw::rsqrt_seed;
 /// Newton steps from [`rsqrt_seed`] to a full square root.
 pub const SQRT_STEPS: u32 = 2;
 
+/// `1 + sqrt(x)` for `x >= 1`.
+#[inline(always)]
+pub fn one_plus_sqrt(x: F) -> F {
+    1.0 + quick_sqrt(x)
+}
+
 #[inline(always)]
 fn rsqrt_of_normal(x: F) -> F {
     let seed = rsqrt_seed(x);

@@ -6,14 +6,21 @@ pub use crate::math::hw::{rsqrt, rsqrt_ftz as rsqrt_seed};
 /// Newton steps from [`rsqrt_seed`] to a full square root.
 pub const SQRT_STEPS: u32 = 1;
 
+/// `1 + sqrt(x)` for `x >= 1`, as closely as `asinh` needs it.
+#[inline(always)]
+pub fn one_plus_sqrt(x: F) -> F {
+    fma(x, rsqrt_seed(x), 1.0)
+}
+
 #[inline(always)]
 pub fn cbrt(x: F) -> F {
     // The residual below must not be subnormal.
     let is_tiny = x.abs() < pow2(-90);
     let a = if is_tiny { x.abs() * pow2(72) } else { x.abs() };
-    let guess = hw::ex2_ftz(hw::lg2_ftz(a) * (1.0 / 3.0));
-    let square = guess * guess;
-    let root = fma(fma(-square, guess, a), recip(3.0 * square), guess);
+    let inverse_square = hw::ex2_ftz(hw::lg2_ftz(a) * (-2.0 / 3.0));
+    let guess = a * inverse_square;
+    let residual = fma(-(guess * guess), guess, a);
+    let root = fma(residual, inverse_square * (1.0 / 3.0), guess);
     let root = if is_tiny { root * pow2(-24) } else { root };
     // Zeros and infinities are their own roots.
     if x + x == x { x } else { root.copysign(x) }

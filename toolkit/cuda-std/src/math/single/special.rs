@@ -1,4 +1,4 @@
-//! The error function, and the rare functions that borrow their accuracy from `f64`.
+//! The error function, and the Bessel functions, which borrow their accuracy from `f64`.
 
 use super::*;
 use crate::math::double;
@@ -20,4 +20,4 @@ macro_rules! through_double {
     )*};
 }
 
-through_double!(tgamma() lgamma() j0() j1() jn(order) y0() y1() yn(order));
+through_double!(j0() j1() jn(order) y0() y1() yn(order));

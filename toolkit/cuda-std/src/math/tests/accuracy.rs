@@ -129,6 +129,7 @@ bounds! {
     unary erf, 7.0, pxfm::f_erf, 2, 2;
     unary erfc, 28.0, pxfm::f_erfc, 4, 5;
     unary erfcx, 40.0, erfcx_reference, 4, 4;
+    unary tgamma, 45.0, pxfm::f_tgamma, 5, 10;
     unary erfcinv, 0.5, pxfm::f_erfcinv, 4, 6;
     unary normcdf, 40.0, normcdf_reference, 5, 5;
     unary normcdfinv, 0.5, normcdfinv_reference, 5, 8;

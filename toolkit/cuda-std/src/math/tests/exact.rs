@@ -66,6 +66,7 @@ macro_rules! exact_tests {
                     assert_same(math::log2(power), x, x);
                 }
                 for n in 0..=10 {
+                    assert_same(math::tgamma(n as F + 1.0), (1..=n).product::<i32>() as F, n as F);
                     assert_same(math::log10(F::powi(10.0, n)), n as F, n as F);
                 }
             }
