@@ -71,6 +71,7 @@ impl Cuda {
         Ok(unsafe {
             self.gpu
                 .stream()
+                .as_cust()
                 .launch(&kernel, blocks, BLOCK as u32, 0, &parameters)
         }?)
     }

@@ -48,6 +48,10 @@ fn run(options: &Options) -> Result<ExitCode> {
         Some(path) => fs::read_to_string(path).with_context(|| format!("cannot read {path:?}"))?,
         None => PTX.to_owned(),
     };
+    ensure!(
+        ptx.contains(".entry time_"),
+        "this build has no timed kernels\nhelp: build with `--release`"
+    );
     let gpu = Gpu::best()?;
     ensure!(
         options.check || !gpu.is_emulated(),

@@ -22,8 +22,8 @@
 //! | [`atomic`] | Float atomics, and atomics of block, device or system scope |
 //! | [`image`] | Views of pitched 2-D memory |
 //! | [`float`] | Float functions |
-//! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
 //! | [`intrinsics`] | CUDA's device functions, by their C names |
+//! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
 //! | [`io`], [`mem`], [`misc`], [`ptr`] | Printing, the heap, the clock, and address spaces |
 //!
 //! The crate also compiles for the host, so that a kernel crate can share its types and

@@ -15,6 +15,8 @@ use crate::repo;
 const HOST: &str = "warpsmith-host";
 /// Its programs are bundled, and not its tests, which compare with nvcc's PTX on the emulator.
 const BENCHES: &str = "warpsmith-benches";
+/// Its program is bundled as a benchmark.
+const MATHS: &str = "warpsmith-maths";
 const DEMO: &str = "warpsmith";
 
 const LIMIT_BYTES: u64 = 50_000_000;
@@ -73,7 +75,7 @@ fn workspace_programs(metadata: &Metadata) -> Result<Vec<Program>> {
                 return None;
             }
             Some(format!("tests/{test}"))
-        } else if package == BENCHES {
+        } else if [BENCHES, MATHS].contains(&package) {
             Some(format!("benches/{name}"))
         } else {
             (name == DEMO).then(|| DEMO.into())

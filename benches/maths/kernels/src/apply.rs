@@ -52,6 +52,9 @@ macro_rules! groups {
                 type Pointer = unsafe extern "C" fn $parameters -> $result;
                 const _: &[Pointer] = &[$(intrinsics::$name),*];
 
+                /// # Safety
+                ///
+                /// There is a word for each parameter.
                 pub unsafe fn apply(which: usize, first: *mut u64, stride: usize) {
                     #[allow(non_camel_case_types)]
                     enum Number { $($name),* }

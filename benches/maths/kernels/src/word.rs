@@ -4,7 +4,14 @@ pub trait Word {
     /// The type's name in C.
     const C: &str;
     /// The argument that `place` holds. A pointer is `place` itself.
+    ///
+    /// # Safety
+    ///
+    /// `place` is valid.
     unsafe fn read(place: *mut u64) -> Self;
+    /// # Safety
+    ///
+    /// `place` is valid.
     unsafe fn write(self, place: *mut u64);
 }
 
