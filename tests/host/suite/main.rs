@@ -1,6 +1,6 @@
 //! Uses the host as a program would.
 
-#![allow(clippy::undocumented_unsafe_blocks)]
+#![allow(clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks)]
 
 mod buffers;
 mod control;

@@ -165,7 +165,7 @@ fn threads_share_inputs_and_a_module() -> Result<()> {
     unsafe { kernels.churn(33, rounds, &seed, &mut shared)? };
     let middle = churned(rounds, &values);
     let work = |id: u32| -> Result<()> {
-        let stream = if id % 2 == 0 {
+        let stream = if id.is_multiple_of(2) {
             gpu.new_stream()?
         } else {
             gpu.stream().clone()

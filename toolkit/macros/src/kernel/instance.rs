@@ -185,7 +185,7 @@ fn cfg_of(attributes: &[Attribute]) -> TokenStream {
 /// Applies `change` to each name, which is given the tokens before and after it in its group.
 fn rewrite(
     tokens: TokenStream,
-    change: &dyn Fn(&[TokenTree], &Ident, &[TokenTree]) -> Option<TokenStream>,
+    change: &impl Fn(&[TokenTree], &Ident, &[TokenTree]) -> Option<TokenStream>,
 ) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let rewritten = tokens.iter().enumerate().map(|(i, token)| match token {
