@@ -76,9 +76,11 @@ pub fn run() -> Result<()> {
 /// The PTX in the output folders of the workspace's build scripts.
 fn from_build_scripts(metadata: &Metadata) -> Result<Vec<Module>> {
     let mut cargo = repo::cargo(repo::root());
+    // With the tests, since a package that has nothing else runs its script for them alone.
     cargo.args([
-        "check",
+        "build",
         "--workspace",
+        "--all-targets",
         "--message-format=json-render-diagnostics",
     ]);
     let mut modules = Vec::new();

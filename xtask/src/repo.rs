@@ -34,7 +34,7 @@ pub fn is_large(package: &Package) -> bool {
 }
 
 /// The workspace's kernel crates: those that use `cuda_std` and nothing of the host's, apart from
-/// any that is part of another or [is large](is_large).
+/// any that [is large](is_large), or is part of another and has no features of its own.
 pub fn kernel_crates(metadata: &Metadata) -> Vec<&Package> {
     let is_for_host = |package: &Package| {
         let names = ["cust", "warpsmith-cust", "warpsmith-host"];
@@ -45,7 +45,9 @@ pub fn kernel_crates(metadata: &Metadata) -> Vec<&Package> {
     let mut all = metadata.workspace_packages();
     all.retain(|package| needs(package, "warpsmith-std") && !is_for_host(package));
     all.retain(|package| !is_large(package));
-    let is_part = |package: &Package| all.iter().any(|other| needs(other, &package.name));
+    let is_part = |package: &Package| {
+        package.features.is_empty() && all.iter().any(|other| needs(other, &package.name))
+    };
     all.iter().copied().filter(|one| !is_part(one)).collect()
 }
 

@@ -11,12 +11,10 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::repo;
 
-/// The integration tests of this package, and of those that depend on it, are bundled.
-const HOST: &str = "warpsmith-host";
-/// Its programs are bundled, and not its tests, which compare with nvcc's PTX on the emulator.
+/// The integration tests of these packages, and of those that depend on one, are bundled.
+const HOSTS: [&str; 2] = ["warpsmith-host", "warpsmith"];
+/// Its tests are not: they compare with nvcc's PTX on the emulator.
 const BENCHES: &str = "warpsmith-benches";
-/// Its program is bundled as a benchmark.
-const MATHS: &str = "warpsmith-maths";
 const DEMO: &str = "warpsmith";
 
 const LIMIT_BYTES: u64 = 50_000_000;
@@ -29,6 +27,7 @@ struct Program {
 
 pub fn run() -> Result<()> {
     repo::require("strip", "install binutils")?;
+    repo::require("gzip", "install gzip")?;
     let metadata = repo::metadata()?;
     let mut programs = workspace_programs(&metadata)?;
     for example in repo::examples()? {
@@ -61,10 +60,12 @@ fn workspace_programs(metadata: &Metadata) -> Result<Vec<Program>> {
     let mut cargo = repo::cargo(repo::root());
     cargo.args(["build", "--bins", "--test", "*"]);
     for package in metadata.workspace_packages() {
-        if package.name == HOST || package.dependencies.iter().any(|one| one.name == HOST) {
+        let mut names = package.dependencies.iter().map(|one| one.name.as_str());
+        if HOSTS.contains(&package.name.as_str()) || names.any(|name| HOSTS.contains(&name)) {
             cargo.args(["--package", &package.name]);
         }
     }
+    let benches = metadata.workspace_root.join("benches");
     let place = |artifact: &Artifact, built: &Path| {
         let package = metadata[&artifact.package_id].name.as_str();
         let name = &artifact.target.name;
@@ -75,7 +76,7 @@ fn workspace_programs(metadata: &Metadata) -> Result<Vec<Program>> {
                 return None;
             }
             Some(format!("tests/{test}"))
-        } else if [BENCHES, MATHS].contains(&package) {
+        } else if artifact.manifest_path.starts_with(&benches) {
             Some(format!("benches/{name}"))
         } else {
             (name == DEMO).then(|| DEMO.into())
@@ -114,7 +115,8 @@ fn build(mut cargo: Command) -> Result<Vec<(Artifact, PathBuf)>> {
     Ok(programs)
 }
 
-/// Replaces `bundle` with stripped copies of `programs`, or leaves it as it was. Gives its size.
+/// Replaces `bundle` with stripped and compressed copies of `programs`, or leaves it as it was.
+/// Gives its size.
 fn install(programs: &[Program], bundle: &Path, limit: u64) -> Result<u64> {
     let parent = bundle.parent().context("the bundle has no parent folder")?;
     fs::create_dir_all(parent).with_context(|| format!("cannot make {parent:?}"))?;
@@ -130,13 +132,15 @@ fn install(programs: &[Program], bundle: &Path, limit: u64) -> Result<u64> {
     let mut bytes = fs::metadata(&script)?.len();
     for Program { built, place } in programs {
         let copy = staged.join(place);
+        let packed = copy.with_added_extension("gz");
         ensure!(
-            !copy.exists(),
+            !packed.exists(),
             "two programs would both be `{place}` in the bundle"
         );
         // Cargo's own `strip` setting would rebuild everything that `--release` has built.
         repo::output(Command::new("strip").arg("-o").args([&copy, built]))?;
-        bytes += fs::metadata(&copy)?.len();
+        repo::output(Command::new("gzip").arg("-n").arg(&copy))?;
+        bytes += fs::metadata(&packed)?.len();
     }
     ensure!(
         bytes < limit,

@@ -4,6 +4,17 @@ set -u
 
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit
 
+# The programs are stored compressed. They run from a copy, so that the bundle stays small.
+if [ -n "$(find "$here" -name '*.gz')" ]; then
+    copy=$(mktemp -d) || exit
+    trap 'rm -rf "$copy"' EXIT
+    trap 'exit 130' INT TERM
+    cp -R "$here/." "$copy" && chmod -R u+w "$copy" || exit
+    find "$copy" -name '*.gz' -exec gzip -d {} + || exit
+    sh "$copy/run" "$@"
+    exit
+fi
+
 usage() {
     cat >&2 <<EOF
 usage: run tests [ARGS]          every test, including those that need a card

@@ -17,13 +17,13 @@ fn a_bundle_is_replaced_whole_or_not_at_all() {
 
     install(&[program("tests/old")], &bundle, LIMIT_BYTES).unwrap();
     let bytes = install(&[program("tests/new")], &bundle, LIMIT_BYTES).unwrap();
-    assert_eq!(tests(), [bundle.join("tests/new")]);
+    assert_eq!(tests(), [bundle.join("tests/new.gz")]);
 
     let error = install(&[program("tests/big")], &bundle, bytes).unwrap_err();
     assert!(error.to_string().contains("must stay under"), "{error}");
     let error = install(&["tests/a"; 2].map(program), &bundle, LIMIT_BYTES).unwrap_err();
     assert!(error.to_string().contains("two programs"), "{error}");
-    assert_eq!(tests(), [bundle.join("tests/new")]);
+    assert_eq!(tests(), [bundle.join("tests/new.gz")]);
     assert_eq!(repo::list(folder.path()).unwrap(), [bundle]);
 }
 
@@ -31,7 +31,7 @@ fn a_bundle_is_replaced_whole_or_not_at_all() {
 fn the_script_starts_programs_and_counts_results() {
     let folder = tempfile::tempdir().unwrap();
     let bundle = folder.path().join("a bundle");
-    install(&[], &bundle, LIMIT_BYTES).unwrap();
+    install(&[program("examples/shell")], &bundle, LIMIT_BYTES).unwrap();
     // A child writes each one: a file that this process had open might be busy when started.
     let add = |place: &str, body: &str| {
         let script = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
@@ -74,6 +74,11 @@ fn the_script_starts_programs_and_counts_results() {
     assert_eq!(run(&["bench", "--ptx", "x y"]), "1: b 2 --ptx x y");
     assert_eq!(run(&["bench", "b", "x"]), "0: b 1 x");
     assert_eq!(run(&["example", "c", "x y"]), "0: c 1 x y");
+    assert_eq!(
+        run(&["example", "shell", "-c", "echo unpacked; exit 7"]),
+        "7: unpacked"
+    );
+    assert!(bundle.join("examples/shell.gz").exists());
     assert_eq!(run(&["demo", "x"]), "0: warpsmith 1 x");
     for args in [&[][..], &["nothing"], &["bench", "z"], &["example"]] {
         assert_eq!(run(args), "2: ");
