@@ -8,6 +8,7 @@ use warpsmith_types::layout::Layout;
 
 use crate::memory::Span;
 use crate::{Buffer, Element, Image, Part, PartMut, Pod, SharedType, Slice, layout};
+use crate::{Shaped, ShapedPart, ShapedPartMut};
 
 /// The arguments of [`Kernel::launch`](crate::Kernel::launch): one for each parameter.
 ///
@@ -16,8 +17,9 @@ use crate::{Buffer, Element, Image, Part, PartMut, Pod, SharedType, Slice, layou
 /// | `T` | a `T` |
 /// | `&[T]`, `*const T` | `&Buffer<T>`, or a part of one |
 /// | `&T` | the same, of at least one element |
-/// | `*mut T`, or a reference to cells or atomics of `T` | `&mut Buffer<T>`, or a part of one |
-/// | `ImageRef<T>`, `ImageMut<T>` | `&Image<T>`, `&mut Image<T>` |
+/// | `Out<T>`, `*mut T`, or a reference to cells or atomics of `T` | `&mut Buffer<T>`, or a part of one |
+/// | `ImageRef<T>`, `ImageMut<T>` | `&Image<T>`, `&mut Image<T>`, or [`Slice::as_2d`] and its like |
+/// | `VolumeRef<T>`, an `Out` of two or three axes | A [`Shaped`] of as many |
 ///
 /// Give a literal its suffix, as in `2.0f32`. One buffer cannot be both input and output:
 ///
@@ -124,6 +126,7 @@ impl fmt::Debug for ArgType {
             Holder::Value => f.write_str(&name),
             Holder::Slice => write!(f, "{borrow}Buffer<{name}>"),
             Holder::Image => write!(f, "{borrow}Image<{name}>"),
+            Holder::Volume => write!(f, "{borrow}Shaped<{name}, 3>"),
         }
     }
 }
@@ -183,4 +186,12 @@ references! {
     &mut PartMut<'_, T> => Slice, true;
     &Image<T> => Image, false;
     &mut Image<T> => Image, true;
+    &Shaped<T, 2> => Image, false;
+    &mut Shaped<T, 2> => Image, true;
+    &ShapedPart<'_, T, 2> => Image, false;
+    &mut ShapedPartMut<'_, T, 2> => Image, true;
+    &Shaped<T, 3> => Volume, false;
+    &mut Shaped<T, 3> => Volume, true;
+    &ShapedPart<'_, T, 3> => Volume, false;
+    &mut ShapedPartMut<'_, T, 3> => Volume, true;
 }

@@ -63,6 +63,8 @@ impl Function {
         let limits = KernelLimits {
             name: kernel.name.clone(),
             declared_threads: kernel.max_threads,
+            block: kernel.block,
+            axes: kernel.axes.map_or(3, |axes| axes.clamp(1, 3) as usize),
             threads: threads.min(kernel.max_threads.unwrap_or(threads)),
             static_shared: get(FunctionAttribute::SharedMemorySizeBytes)?,
         };

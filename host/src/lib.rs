@@ -70,7 +70,7 @@ pub use graph::Graph;
 pub use kernel::{Attributes, CachePreference, Kernel, Occupancy};
 pub use memory::{
     Buffer, Element, HostMut, HostRef, Image, OnDevice, OnHost, Part, PartMut, Pinned, Place, Rect,
-    Slice,
+    Shaped, ShapedPart, ShapedPartMut, Slice,
 };
 pub use module::Module;
 pub use params::Params;

@@ -28,8 +28,8 @@ impl From<(u32, u32, u32)> for Dim {
 /// How many blocks a launch has, how many threads each, and how much dynamic shared memory.
 ///
 /// A count of elements, or a tuple of two or three counts, converts to a shape with at least that
-/// many threads. Its block is the kernel's [`best_block`](crate::Kernel::best_block). A shape with
-/// no elements or no blocks runs nothing.
+/// many threads. Its block is the kernel's `block`, or else its
+/// [`best_block`](crate::Kernel::best_block). A shape with no elements or no blocks runs nothing.
 ///
 /// ```
 /// # use warpsmith_host::Shape;
@@ -101,6 +101,10 @@ pub(crate) struct KernelLimits {
     pub name: String,
     /// Its `max_threads` option.
     pub declared_threads: Option<u32>,
+    /// Its `block` option.
+    pub block: Option<[u32; 3]>,
+    /// How many axes its launches may have. It was compiled for no more.
+    pub axes: usize,
     /// The most threads that the driver allows it, given its registers and launch bounds.
     pub threads: u32,
     pub static_shared: u32,
@@ -149,8 +153,8 @@ impl Shape {
         kernel: &KernelLimits,
         best_block: impl FnOnce() -> Result<u32>,
     ) -> Result<Option<Launch>> {
-        let block = match (self.block, self.size) {
-            (Some(block), _) => block.0,
+        let block = match (self.block.map(|block| block.0).or(kernel.block), self.size) {
+            (Some(block), _) => block,
             (None, [_, 1, 1]) => [best_block()?, 1, 1],
             // A warp along each row, so that its accesses coalesce.
             (None, _) => {
@@ -167,6 +171,9 @@ impl Shape {
         }
         if grid.contains(&0) {
             return Ok(None);
+        }
+        if (kernel.axes..3).any(|axis| grid[axis] > 1 || block[axis] > 1) {
+            return Err(kernel.too_many_axes(grid, block));
         }
         if (0..3).any(|axis| grid[axis] > device.grid[axis].into()) {
             return Err(kernel.too_long(device, ("grid", "blocks"), grid, device.grid));
@@ -213,6 +220,9 @@ impl KernelLimits {
     /// Gives the block's number of threads.
     #[inline]
     pub fn check_block(&self, device: &DeviceLimits, block: [u32; 3]) -> Result<u32> {
+        if let Some(wanted) = self.block.filter(|wanted| *wanted != block) {
+            return Err(self.wrong_block(block, wanted));
+        }
         if (0..3).any(|axis| block[axis] > device.block[axis]) {
             return Err(self.too_long(
                 device,
@@ -242,6 +252,26 @@ impl KernelLimits {
             Bytes(device.shared.into()),
         );
         Err(Error::Shape { message })
+    }
+
+    #[cold]
+    fn wrong_block(&self, block: [u32; 3], wanted: [u32; 3]) -> Error {
+        let message = format!(
+            "`{}` was given a block of {block:?}, and its `block` is {wanted:?}\n\
+             help: give only the counts of elements, and the launch takes the kernel's block",
+            self.name
+        );
+        Error::Shape { message }
+    }
+
+    #[cold]
+    fn too_many_axes(&self, grid: [u64; 3], block: [u32; 3]) -> Error {
+        let Self { name, axes, .. } = self;
+        let message = format!(
+            "`{name}` is a {axes}-D kernel, and was given {grid:?} blocks of {block:?}\n\
+             help: use a {axes}-D launch, or allow more with `#[kernel(axes = 3)]`"
+        );
+        Error::Shape { message }
     }
 
     #[cold]

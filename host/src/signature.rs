@@ -151,8 +151,15 @@ impl Signature {
         let help = match (param.kind, holder) {
             (ParamKind::Value, Holder::Value) => None,
             (ParamKind::Value, _) => Some("pass the value itself"),
-            (ParamKind::Image, Holder::Value | Holder::Slice) => Some("pass an `Image`"),
-            (ParamKind::Slice | ParamKind::Reference, Holder::Image) => Some("pass a `Buffer`"),
+            (ParamKind::Image, _) if holder != Holder::Image => {
+                Some("pass an `Image`, or a buffer's `as_2d` or `as_2d_mut`")
+            }
+            (ParamKind::Volume, _) if holder != Holder::Volume => {
+                Some("pass a buffer's `as_3d` or `as_3d_mut`")
+            }
+            (ParamKind::Slice | ParamKind::Reference, Holder::Image | Holder::Volume) => {
+                Some("pass a `Buffer`")
+            }
             _ if param.writable && !write => {
                 Some("the kernel may write to it, so pass `&mut buffer`")
             }

@@ -9,13 +9,14 @@ use warpsmith_types::launch::{Declared, Holder, Launcher, Type};
 use crate::args::{Data, Erased};
 use crate::function::Function;
 use crate::module::Loaded;
-use crate::{ArgType, Error, Image, Module, Result, Shape, Slice};
+use crate::{ArgType, Error, Module, Result, Shape, Shaped, Slice};
 
 impl Launcher for Module {
     type Shape = Shape;
     type Error = Error;
     type Slice<T> = Slice<T>;
-    type Image<T> = Image<T>;
+    type Image<T> = Shaped<T, 2>;
+    type Volume<T> = Shaped<T, 3>;
 
     unsafe fn launch_declared(
         this: &Self,
@@ -42,12 +43,13 @@ impl Launcher for Module {
 /// `arg` points at what `ty` says, for `'a`.
 #[inline]
 unsafe fn erase<'a>(ty: Type, arg: *const ()) -> Erased<'a> {
-    // SAFETY: the caller's promise. Neither type's layout depends on its element.
+    // SAFETY: the caller's promise. No type's layout depends on its element.
     let data = unsafe {
         match ty.holder {
             Holder::Value => Data::Bytes(arg.cast()),
             Holder::Slice => Data::Memory(arg.cast::<&Slice<()>>().read().span()),
-            Holder::Image => Data::Memory(arg.cast::<&Image<()>>().read().span()),
+            Holder::Image => Data::Memory(arg.cast::<&Shaped<(), 2>>().read().span()),
+            Holder::Volume => Data::Memory(arg.cast::<&Shaped<(), 3>>().read().span()),
         }
     };
     let ty = ArgType(ty);

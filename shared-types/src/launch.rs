@@ -43,6 +43,8 @@ pub enum Holder {
     Slice,
     /// A reference to a [`Launcher::Image`].
     Image,
+    /// A reference to a [`Launcher::Volume`].
+    Volume,
 }
 
 /// A loaded module, on some stream.
@@ -54,7 +56,9 @@ pub trait Launcher: Sized {
     /// A run of elements in device memory.
     type Slice<T>: ?Sized;
     /// Rows of elements in device memory.
-    type Image<T>;
+    type Image<T>: ?Sized;
+    /// Planes of elements in device memory.
+    type Volume<T>: ?Sized;
 
     /// Queues a kernel.
     ///

@@ -33,7 +33,7 @@ pub unsafe fn black_scholes(
 }
 
 /// Abramowitz and Stegun's approximation 26.2.17.
-fn normal_cdf(d: f32) -> f32 {
+pub fn normal_cdf(d: f32) -> f32 {
     const COEFFICIENTS: [f32; 5] = [
         1.330_274_5,
         -1.821_256,

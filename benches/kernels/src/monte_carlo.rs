@@ -17,7 +17,7 @@ pub unsafe fn monte_carlo(seeds: &[u32], darts: u32, hits: *mut u32) {
     };
     let mut generator = Xoshiro::new(seed);
     let inside = (0..darts)
-        .map(|_| (generator.next() >> 17, generator.next() >> 17))
+        .map(|_| (generator.word() >> 17, generator.word() >> 17))
         .filter(|(x, y)| x * x + y * y < 1 << 30)
         .count();
     // SAFETY: element `i` exists and belongs to this thread.
@@ -25,17 +25,19 @@ pub unsafe fn monte_carlo(seeds: &[u32], darts: u32, hits: *mut u32) {
 }
 
 /// Blackman and Vigna's xoshiro128++.
-struct Xoshiro([u32; 4]);
+pub struct Xoshiro([u32; 4]);
 
 impl Xoshiro {
-    fn new(seed: u32) -> Self {
+    /// Spreads `seed` over the state.
+    pub fn new(seed: u32) -> Self {
         Self(array::from_fn(|i| {
             let x = seed.wrapping_add(i as u32).wrapping_mul(0x9e37_79b9);
             (x ^ (x >> 16)).wrapping_mul(0x85eb_ca6b)
         }))
     }
 
-    fn next(&mut self) -> u32 {
+    /// The next word.
+    pub fn word(&mut self) -> u32 {
         let s = &mut self.0;
         let result = s[0].wrapping_add(s[3]).rotate_left(7).wrapping_add(s[0]);
         let shifted = s[1] << 9;

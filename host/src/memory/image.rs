@@ -45,7 +45,7 @@ impl Rect {
 
 /// Rows of `T` in device memory, each padded so that the next is aligned: CUDA's pitched memory.
 ///
-/// A kernel takes it as `cuda_std::image::ImageRef` or `ImageMut`.
+/// A kernel takes it as `cuda_std`'s `ImageRef`, `ImageMut`, or an `Out` of two axes.
 ///
 /// ```
 /// # use warpsmith_host::{Gpu, Rect};
@@ -55,10 +55,8 @@ impl Rect {
 /// assert_eq!(image.download()?, [0, 0, 0, 0, 0, 1, 2, 0, 0, 3, 4, 0]);
 /// # Ok::<(), warpsmith_host::Error>(())
 /// ```
-// Typed launches rely on its layout being the same for every `T`.
-#[repr(transparent)]
 pub struct Image<T> {
-    span: Span,
+    pub(super) span: Span,
     element: PhantomData<fn(T) -> T>,
 }
 

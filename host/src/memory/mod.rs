@@ -9,6 +9,7 @@ mod fill;
 mod image;
 mod part;
 mod pinned;
+mod shaped;
 mod slice;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub(crate) use fill::freeze;
 pub use image::{Image, Rect};
 pub use part::{Part, PartMut};
 pub use pinned::{HostMut, HostRef, Pinned};
+pub use shaped::{Shaped, ShapedPart, ShapedPartMut};
 pub use slice::Slice;
 
 use crate::queue::{Access, Resource, Touch};
@@ -53,7 +55,8 @@ mod sealed {
 #[derive(Clone)]
 pub(crate) struct Span {
     pub resource: Arc<Resource>,
-    /// What a kernel is given: the address, then the length, or an image's width, height and pitch.
+    /// What a kernel is given: the address, then the length, or an image's width, height and pitch,
+    /// or a volume's width, height and depth.
     /// The address is aligned and not null even when there are no bytes, as a reference must be.
     pub words: [u64; 4],
     pub bytes: u64,

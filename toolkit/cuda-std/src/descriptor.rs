@@ -15,7 +15,10 @@ use warpsmith_types::SharedType;
 use warpsmith_types::layout::Layout;
 pub use warpsmith_types::layout::List;
 
+use crate::atomic::{Atomic, Number, scope};
+use crate::image::{ImageMut, ImageRef};
 pub use crate::unroll::request_unrolling;
+use crate::view::VolumeRef;
 
 #[repr(C)]
 pub struct Kernel {
@@ -27,6 +30,10 @@ pub struct Kernel {
     pub min_blocks: usize,
     /// Whether its launcher is a safe function.
     pub safe: usize,
+    /// The only block that it takes, or zeros.
+    pub block: [usize; 3],
+    /// How many axes its launches may have.
+    pub axes: usize,
 }
 
 // SAFETY: the only pointers are to functions.
@@ -71,6 +78,8 @@ pub enum Kind {
     SliceMut,
     Image,
     ImageMut,
+    Volume,
+    VolumeMut,
 }
 
 impl Passing {
@@ -83,7 +92,50 @@ impl Passing {
 /// Its compiled signature shows what rustc knows of a `T`: whether it is read-only, for one.
 pub fn probe<T>(_: T) {}
 
-pub const fn parameter_must_be_copy<T: Copy>() {}
+/// Every thread gets a copy of each argument.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's parameter must be `Copy` or an `Out`, and `{Self}` is neither",
+    note = "every thread gets each argument: write through an `Out<T>` or a `&[Atomic<T>]`",
+    note = "a `Shared` parameter needs `#[shared]` in front of it"
+)]
+pub trait Parameter {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> Parameter for T {}
+
+pub const fn check_parameter<T: Parameter>() {}
+
+#[diagnostic::on_unimplemented(message = "a `#[shared]` parameter must be a `Shared`")]
+pub trait SharedParameter {
+    /// How many times it names the launch's dynamic shared memory.
+    const DYNAMIC: usize;
+}
+
+pub const fn dynamic<T: SharedParameter>() -> usize {
+    T::DYNAMIC
+}
+
+/// The axes that a kernel's launches may have: those that it asks for, or else all that its outputs
+/// and its block spread over. A kernel with no `Out` may have any.
+pub const fn axes(asked: usize, block: [usize; 3], outputs: &[usize]) -> usize {
+    let (mut most, mut i) = (0, 0);
+    while i < outputs.len() {
+        most = if outputs[i] > most { outputs[i] } else { most };
+        i += 1;
+    }
+    let of_block = match block {
+        [_, _, (2..)] => 3,
+        [_, (2..), _] => 2,
+        _ => 1,
+    };
+    match (asked, most) {
+        (0, 0) => 3,
+        (0, _) if most > of_block => most,
+        (0, _) => of_block,
+        _ if asked >= of_block => asked,
+        _ => panic!("`block` has more axes than `axes` allows"),
+    }
+}
 
 /// Reads an argument that the entry point holds.
 ///
@@ -115,6 +167,18 @@ pub trait Otherwise<T> {
     const PASSING: Passing = Passing::of::<T>(Kind::Aggregate);
     const LAYOUT: Option<&'static Layout> = None;
     const WRAPPING: Wrapping = Wrapping::None;
+    const AXES: usize = 0;
+
+    /// As [`argument`]. A safe launcher refuses such a `T` unless it holds no reference.
+    ///
+    /// # Safety
+    ///
+    /// As for [`argument`].
+    #[inline(always)]
+    unsafe fn lend(address: *const u8, _scope: &()) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { argument(address) }
+    }
 }
 
 impl<T> Otherwise<T> for Value<T> {}
@@ -123,6 +187,22 @@ impl<T> Otherwise<T> for Content<T> {}
 
 impl<T: Primitive> Value<T> {
     pub const PASSING: Passing = Passing::of::<T::Target>(T::KIND);
+    pub const AXES: usize = T::AXES;
+
+    /// As [`argument`], but for no longer than `_scope`. A kernel could keep a `'static` reference
+    /// in a static, and use it in a later launch, after its buffer is gone.
+    ///
+    /// # Safety
+    ///
+    /// As for [`argument`].
+    #[inline(always)]
+    pub unsafe fn lend<'a>(address: *const u8, _scope: &'a ()) -> T::Within<'a>
+    where
+        T: 'a,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { argument(address) }
+    }
 }
 
 impl<T: SharedType> Value<T> {
@@ -149,23 +229,37 @@ pub const fn first(layouts: [Option<&'static Layout>; 3]) -> Option<&'static Lay
 }
 
 /// A type that is not passed as bytes.
-pub trait Primitive {
+///
+/// # Safety
+///
+/// It has the layout of its `KIND`, and allows no more than that kind does.
+pub unsafe trait Primitive {
     const KIND: Kind;
+    /// How many axes of a launch it is divided over, if it is an output.
+    const AXES: usize = 0;
     /// What it points at, or itself.
     type Target;
+    /// Itself, borrowed for `'a`.
+    type Within<'a>
+    where
+        Self: 'a;
 }
 
 macro_rules! primitives {
     ($($kind:ident: $($ty:ty),*;)*) => {$($(
-        impl Primitive for $ty {
+        // SAFETY: it is a number of that kind.
+        unsafe impl Primitive for $ty {
             const KIND: Kind = Kind::$kind;
             type Target = Self;
+            type Within<'a> = Self;
         }
     )*)*};
-    ($(<T $(: $bound:path)?> $ty:ty => $kind:ident;)*) => {$(
-        impl<T $(: $bound)?> Primitive for $ty {
+    ($(<T $(: $bound:path)?> $ty:ty, $within:ty => $kind:ident;)*) => {$(
+        // SAFETY: each kind is named after its type.
+        unsafe impl<T $(: $bound)?> Primitive for $ty {
             const KIND: Kind = Kind::$kind;
             type Target = T;
+            type Within<'a> = $within where Self: 'a;
         }
     )*};
 }
@@ -175,16 +269,21 @@ primitives! {
     Float: f32, f64;
 }
 primitives! {
-    <T> *const T => ConstPointer;
-    <T> *mut T => MutPointer;
-    <T> &T => Reference;
-    <T> &[T] => Slice;
-    <T: Copy> crate::image::ImageRef<'_, T> => Image;
-    <T: Copy> crate::image::ImageMut<'_, T> => ImageMut;
+    <T> *const T, Self => ConstPointer;
+    <T> *mut T, Self => MutPointer;
+    <T> &T, &'a T => Reference;
+    <T> &[T], &'a [T] => Slice;
+    <T: Copy> ImageRef<'_, T>, ImageRef<'a, T> => Image;
+    <T: Copy> ImageMut<'_, T>, ImageMut<'a, T> => ImageMut;
+    <T: Copy> VolumeRef<'_, T>, VolumeRef<'a, T> => Volume;
 }
 
 /// A type with the layout of `Inner`, which is what the host's buffer holds.
-pub trait Wrapper {
+///
+/// # Safety
+///
+/// It has that layout, and allows no more than its `WRAPPING` does.
+pub unsafe trait Wrapper {
     const WRAPPING: Wrapping;
     type Inner;
 }
@@ -199,13 +298,15 @@ pub enum Wrapping {
 
 macro_rules! wrappers {
     (<T> $($ty:ty: $wrapping:ident),*) => {$(
-        impl<T> Wrapper for $ty {
+        // SAFETY: it is transparent.
+        unsafe impl<T> Wrapper for $ty {
             const WRAPPING: Wrapping = Wrapping::$wrapping;
             type Inner = T;
         }
     )*};
     ($($($ty:ty),* => $inner:ty;)*) => {$($(
-        impl Wrapper for $ty {
+        // SAFETY: it has the layout of its number, and safe code reaches it only atomically.
+        unsafe impl Wrapper for $ty {
             const WRAPPING: Wrapping = Wrapping::Atomic;
             type Inner = $inner;
         }
@@ -213,6 +314,17 @@ macro_rules! wrappers {
 }
 
 wrappers!(<T> UnsafeCell<T>: Cell, Cell<T>: Cell, MaybeUninit<T>: Uninit);
+macro_rules! scoped {
+    ($($scope:ident),*) => {$(
+        // SAFETY: it is transparent, and its scope holds every thread of a launch.
+        unsafe impl<T: Number> Wrapper for Atomic<T, scope::$scope> {
+            const WRAPPING: Wrapping = Wrapping::Atomic;
+            type Inner = T;
+        }
+    )*};
+}
+
+scoped!(Device, System);
 wrappers! {
     atomic::AtomicBool => bool;
     atomic::AtomicU8 => u8;

@@ -1,5 +1,8 @@
 //! Views of the host's `Image`: rows of elements, each padded so that the next is aligned.
 //!
+//! A safe kernel reads an [`ImageRef`], and writes an [`Out`](crate::Out) with a 2-D partition.
+//! [`ImageMut`] is for any other pattern of writes:
+//!
 //! ```
 //! use cuda_std::image::{ImageMut, ImageRef};
 //! use cuda_std::{kernel, thread};
@@ -11,9 +14,9 @@
 //! pub unsafe fn mirror(from: ImageRef<u32>, to: ImageMut<u32>) {
 //!     let at = thread::index_2d();
 //!     let (x, y) = (at.x as usize, at.y as usize);
-//!     if x < to.width() && y < to.height() {
+//!     if let Some(&pixel) = from.get(x, y) {
 //!         // SAFETY: each thread has its own pixel.
-//!         unsafe { to.write(x, y, from[(from.width() - 1 - x, y)]) };
+//!         unsafe { to.write(from.width() - 1 - x, y, pixel) };
 //!     }
 //! }
 //! ```
@@ -22,14 +25,20 @@ use core::marker::PhantomData;
 use core::ops::Index;
 use core::slice;
 
-/// The builder fills these four words from four parameters.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Rows {
-    start: *mut u8,
-    pub width: usize,
-    pub height: usize,
-    pitch: usize,
+pub(crate) use private::Rows;
+
+use crate::view::Window;
+
+mod private {
+    /// The builder fills these four words from four parameters.
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Rows {
+        pub(crate) start: *mut u8,
+        pub(crate) width: usize,
+        pub(crate) height: usize,
+        pub(crate) pitch: usize,
+    }
 }
 
 impl Rows {
@@ -54,7 +63,9 @@ impl Rows {
     }
 }
 
-/// An image that no thread writes during the launch. It is indexed by `(x, y)`.
+/// An image or a matrix that no thread writes during the launch. It is indexed by `(x, y)`.
+///
+/// The host passes `&image`, or `&buffer.as_2d(width, height)?`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct ImageRef<'a, T: Copy>(Rows, PhantomData<&'a [T]>);
@@ -91,6 +102,23 @@ macro_rules! sizes {
 sizes!(ImageRef, ImageMut);
 
 impl<'a, T: Copy> ImageRef<'a, T> {
+    /// The start of `elements`, row by row, if there are enough of them.
+    #[inline(always)]
+    pub fn new(elements: &'a [T], width: usize, height: usize) -> Option<Self> {
+        let rows = Rows {
+            start: (elements
+                .get(..width.checked_mul(height)?)?
+                .as_ptr()
+                .cast_mut())
+            .cast(),
+            width,
+            height,
+            // It wraps only if there are no rows.
+            pitch: width.wrapping_mul(size_of::<T>()),
+        };
+        Some(Self(rows, PhantomData))
+    }
+
     /// Row `y`, if there is one.
     #[inline(always)]
     pub fn row(self, y: usize) -> Option<&'a [T]> {
@@ -102,6 +130,27 @@ impl<'a, T: Copy> ImageRef<'a, T> {
     #[inline(always)]
     pub fn get(self, x: usize, y: usize) -> Option<&'a T> {
         self.row(y)?.get(x)
+    }
+
+    /// The elements of column `x` from top to bottom, if there is such a column.
+    #[inline(always)]
+    pub fn column(self, x: usize) -> Option<impl ExactSizeIterator<Item = &'a T> + Clone> {
+        // SAFETY: the element is within the image, which nothing writes.
+        let element = move |y| unsafe { &*self.0.row::<T>(y).add(x) };
+        (x < self.width()).then(|| (0..self.height()).map(element))
+    }
+
+    /// The `W` by `H` elements from `(x, y)`, if they all exist.
+    #[inline(always)]
+    pub fn window<const W: usize, const H: usize>(
+        self,
+        x: usize,
+        y: usize,
+    ) -> Option<Window<'a, T, W, H>> {
+        Window::<T, W, H>::fits([x, y, 0], [self.width(), self.height(), 1]).then(|| {
+            // SAFETY: the window is within the image, which nothing writes.
+            unsafe { Window::new(self.0.row::<T>(y).add(x), [self.pitch(), 0]) }
+        })
     }
 }
 

@@ -44,6 +44,8 @@ forms! {
     WRITE_INNER = 5, [Primitive<Target: Wrapper>] => &'a mut L::Slice<Inner<P>>;
     READ_IMAGE = 6, [Primitive] => &'a L::Image<Target<P>>;
     WRITE_IMAGE = 7, [Primitive] => &'a mut L::Image<Target<P>>;
+    READ_VOLUME = 8, [Primitive] => &'a L::Volume<Target<P>>;
+    WRITE_VOLUME = 9, [Primitive] => &'a mut L::Volume<Target<P>>;
 }
 
 /// Asks whether a `T`, what it points at, or what is inside that, is `Pod`.
@@ -84,6 +86,8 @@ impl Facts {
             Kind::MutPointer | Kind::SliceMut => (Holder::Slice, true),
             Kind::Image => (Holder::Image, false),
             Kind::ImageMut => (Holder::Image, true),
+            Kind::Volume => (Holder::Volume, false),
+            Kind::VolumeMut => (Holder::Volume, true),
         };
         Type {
             holder,
@@ -115,6 +119,8 @@ impl Facts {
             (Holder::Value, ..) => VALUE,
             (Holder::Image, false, _) => READ_IMAGE,
             (Holder::Image, true, _) => WRITE_IMAGE,
+            (Holder::Volume, false, _) => READ_VOLUME,
+            (Holder::Volume, true, _) => WRITE_VOLUME,
             (Holder::Slice, false, Wrapping::None) => READ,
             (Holder::Slice, true, Wrapping::None) => WRITE,
             (Holder::Slice, false, _) => READ_INNER,

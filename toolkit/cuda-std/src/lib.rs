@@ -1,14 +1,12 @@
 //! What a Rust GPU kernel can call.
 //!
 //! ```
-//! use cuda_std::prelude::*;
+//! use cuda_std::{Out, kernel};
 //!
 //! #[kernel]
-//! pub unsafe fn saxpy(a: f32, x: &[f32], y: *mut f32) {
-//!     let i = thread::index_1d() as usize;
-//!     if let Some(x) = x.get(i) {
-//!         // SAFETY: the launch gives `y` as many elements as `x`, and each thread has its own.
-//!         unsafe { *y.add(i) += a * x };
+//! pub fn saxpy(a: f32, x: &[f32], y: Out<f32>) {
+//!     for (i, y) in y.grid_stride() {
+//!         *y += a * x[i];
 //!     }
 //! }
 //! ```
@@ -16,13 +14,15 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`thread`] | Indices, barriers and fences |
+//! | [`view`] | Outputs that are divided among threads, and inputs that check their bounds once |
 //! | [`warp`] | Shuffles, votes, matches and reductions |
 //! | [`collective`] | Reductions, scans, coalesced loads and sorts of a warp or a block, for any type |
-//! | [`shared`] | Shared memory that is sized at launch |
+//! | [`shared`] | Shared memory, in phases or raw |
 //! | [`atomic`] | Float atomics, and atomics of block, device or system scope |
 //! | [`image`] | Views of pitched 2-D memory |
 //! | [`float`] | Float functions |
 //! | [`intrinsics`] | CUDA's device functions, by their C names |
+//! | [`random`] | A counter-based generator |
 //! | [`cfg`](mod@cfg), [`shared_array!`] | Items of Rust-CUDA's version 0.2 |
 //! | [`io`], [`mem`], [`misc`], [`ptr`] | Printing, the heap, the clock, and address spaces |
 //!
@@ -53,8 +53,10 @@ pub mod io;
 pub mod mem;
 pub mod misc;
 pub mod ptr;
+pub mod random;
 pub mod shared;
 pub mod thread;
+pub mod view;
 pub mod warp;
 
 #[cfg(not(target_os = "cuda"))]
@@ -65,6 +67,7 @@ pub mod __launcher;
 #[path = "descriptor.rs"]
 pub mod __private;
 mod math;
+mod ranks;
 #[cfg(target_os = "cuda")]
 mod runtime;
 mod shared_array;
@@ -77,8 +80,10 @@ pub use std::{print, println};
 pub use float::{FloatExt, GpuFloat};
 pub use half;
 pub use half::{bf16, f16};
+pub use shared::Shared;
 #[cfg(feature = "vek")]
 pub use vek;
+pub use view::Out;
 pub use warpsmith_macros::{address_space, externally_visible, gpu_only, kernel};
 pub use warpsmith_types as types;
 

@@ -87,6 +87,18 @@ pub fn index() -> u32 {
         .wrapping_add(linear(thread_idx(), block))
 }
 
+/// As [`index`], but it never wraps. It is this thread's first element of an [`Out`](crate::Out).
+#[inline(always)]
+pub fn global_index() -> usize {
+    crate::ranks::thread_in_grid().rank
+}
+
+/// The number of threads in the launch.
+#[inline(always)]
+pub fn global_count() -> usize {
+    crate::ranks::thread_in_grid().count
+}
+
 /// Whether this is thread (0, 0, 0) of block (0, 0, 0).
 #[inline(always)]
 pub fn first() -> bool {

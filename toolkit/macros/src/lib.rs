@@ -12,8 +12,15 @@ mod shared_type;
 
 /// Makes a function a kernel, which the host launches by the function's name: `__global__`.
 ///
-/// It returns nothing, and every parameter is `Copy`. A `&[T]` is passed as an address and a
-/// length. The function stays an ordinary function too, on the host and on the GPU.
+/// It returns nothing, and every parameter is `Copy`, an `Out`, or a `Shared` that is marked
+/// `#[shared]`. A `&[T]` is passed as an address and a length. The function stays an ordinary
+/// function too, on the host and on the GPU.
+///
+/// `#[kernel(block = (16, 16))]` fixes the block: launches get it by default, any other is refused,
+/// and its size is a constant in the kernel. It has one to three sides, and implies `max_threads`.
+///
+/// A kernel with an `Out` refuses a launch of more axes than its outputs and its block have.
+/// `#[kernel(axes = 3)]` allows that many instead.
 ///
 /// `#[kernel(max_threads = 256, min_blocks = 2)]` is CUDA's `__launch_bounds__(256, 2)`: no block
 /// will have more threads, and registers are rationed so that so many blocks fit on one
@@ -28,7 +35,8 @@ mod shared_type;
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let function = parse_macro_input!(item as Function);
-    or_error(kernel::expand(options.into(), &function), &function)
+    let expanded = kernel::expand(options.into(), &function);
+    or_error(expanded, &kernel::unmarked(&function))
 }
 
 /// Places a static in `shared`, `constant` or `global` memory. It has no effect on the host.

@@ -58,6 +58,10 @@ pub struct Kernel {
     pub recursive: bool,
     /// Whether it is a safe function that takes no raw pointer.
     pub safe: Option<bool>,
+    /// The only block that it takes.
+    pub block: Option<[u32; 3]>,
+    /// How many axes its launches may have, if not all three.
+    pub axes: Option<u32>,
 }
 
 /// One Rust parameter of a kernel.
@@ -97,6 +101,9 @@ pub enum ParamKind {
     /// A view of an image: an address, a width, a height, and then a pitch in bytes.
     #[serde(rename = "image")]
     Image,
+    /// A view of three axes: an address, a width, a height, and then a depth.
+    #[serde(rename = "volume")]
+    Volume,
 }
 
 impl ParamKind {
@@ -107,7 +114,7 @@ impl ParamKind {
             Self::Value => 0,
             Self::Pointer | Self::Reference => 1,
             Self::Slice => 2,
-            Self::Image => 4,
+            Self::Image | Self::Volume => 4,
         }
     }
 }

@@ -19,6 +19,9 @@ pub(crate) struct Kernel {
     pub(crate) max_threads: Option<u32>,
     pub(crate) min_blocks: Option<u32>,
     pub(crate) safe: bool,
+    pub(crate) block: Option<[u32; 3]>,
+    /// How many axes its launches may have.
+    pub(crate) axes: u32,
 }
 
 /// One of its Rust parameters.
@@ -46,6 +49,8 @@ pub(crate) enum Passing {
     SliceMut,
     Image,
     ImageMut,
+    Volume,
+    VolumeMut,
 }
 
 impl Passing {
@@ -56,6 +61,7 @@ impl Passing {
             Self::Reference => ParamKind::Reference,
             Self::Slice | Self::SliceMut => ParamKind::Slice,
             Self::Image | Self::ImageMut => ParamKind::Image,
+            Self::Volume | Self::VolumeMut => ParamKind::Volume,
         }
     }
 }
@@ -116,6 +122,9 @@ fn kernel(from: &mut Reader) -> Option<Kernel> {
         max_threads: bound(from.word()?),
         min_blocks: bound(from.word()?),
         safe: from.word()? != 0,
+        block: Some([from.word()?, from.word()?, from.word()?].map(|side| side as u32))
+            .filter(|block| *block != [0; 3]),
+        axes: from.word()? as u32,
     })
 }
 
@@ -133,6 +142,8 @@ fn param(from: &mut Reader) -> Option<Param> {
         SliceMut,
         Image,
         ImageMut,
+        Volume,
+        VolumeMut,
     ]
     .get(from.word()? as usize)?;
     let (size, align) = (from.word()?, from.word()?);
@@ -142,7 +153,8 @@ fn param(from: &mut Reader) -> Option<Param> {
     let marked = ["noalias", "readonly"]
         .iter()
         .all(|mark| probe.attribute(Place::param(0), mark).is_some());
-    let frozen = passing == Image || marked && matches!(passing, Reference | Slice);
+    let frozen =
+        matches!(passing, Image | Volume) || marked && matches!(passing, Reference | Slice);
     Some(Param {
         name,
         spelling,

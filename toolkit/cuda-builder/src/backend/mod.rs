@@ -84,7 +84,7 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
     let kernels = pipeline::prepare(&archive, module, machine, settings, &sources, &mut warnings)?;
     verify::thread_locals(module, &sources)?;
     verify::constant_writes(module, &sources)?;
-    pipeline::optimise(module, machine, settings)?;
+    pipeline::optimise(module, &kernels, machine, settings)?;
     verify::module(module, &kernels, &sources)?;
     let manifest = resources::manifest(module, &kernels, statics, settings);
     pipeline::lower(module, machine)?;

@@ -79,6 +79,7 @@ const UNROLL: &str = "jump-threading,simplifycfg,loop-mssa(loop-rotate,licm),\
 
 pub(super) fn optimise(
     module: Module,
+    kernels: &[Kernel],
     machine: Machine,
     settings: &Settings,
 ) -> Result<(), Failure> {
@@ -87,7 +88,7 @@ pub(super) fn optimise(
         let tidy = "always-inline,function(sroa,instsimplify,simplifycfg),globaldce";
         return Ok(module.run(tidy, Some(machine))?);
     }
-    remove_abstractions(module)?;
+    remove_abstractions(module, kernels)?;
     copies::run(module)?;
     global_pointers::run(module);
     module.run(
@@ -102,9 +103,12 @@ pub(super) fn optimise(
 /// LLVM does no jump threading for a GPU, and without it the `Option` that an iterator returns
 /// hides every loop's shape. So these rounds do not say what the target is. Jump threading itself
 /// never copies what is `convergent`.
-fn remove_abstractions(module: Module) -> Result<(), String> {
+fn remove_abstractions(module: Module, kernels: &[Kernel]) -> Result<(), String> {
     module.run(FLATTEN, None)?;
+    launch_shapes::run(module, kernels);
     module.run("thinlto-pre-link<O2>", None)?;
+    // More has been inlined.
+    launch_shapes::run(module, kernels);
     last_steps::run(module);
     unrolling::run(module);
     module

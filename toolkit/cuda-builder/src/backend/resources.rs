@@ -76,6 +76,8 @@ pub(super) fn manifest(
                 .map_or(0, |entry| stack.depth(entry)),
             recursive: stack.recursive,
             safe: Some(kernel.safe),
+            block: kernel.block,
+            axes: (kernel.axes < 3).then_some(kernel.axes),
         }
     };
     Manifest {

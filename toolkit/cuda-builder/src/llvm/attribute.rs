@@ -14,6 +14,8 @@ constants! {
 }
 
 impl Place {
+    pub(crate) const RESULT: Self = Self(0);
+
     pub(crate) fn param(index: usize) -> Self {
         Self(index as u32 + 1)
     }
@@ -41,8 +43,8 @@ impl Attribute {
     }
 
     /// Says that an `i64` is below `end`.
-    pub(crate) fn below(end: u64) -> Self {
-        call!(LLVMCreateConstantRangeAttribute(context(), kind("range"), 64u32, [0u64].as_ptr(), [end].as_ptr()) -> Self)
+    pub(crate) fn below(bits: u32, end: u64) -> Self {
+        call!(LLVMCreateConstantRangeAttribute(context(), kind("range"), bits, [0u64].as_ptr(), [end].as_ptr()) -> Self)
     }
 
     pub(crate) fn text(key: &str, value: &str) -> Self {

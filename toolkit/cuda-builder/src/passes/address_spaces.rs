@@ -43,6 +43,8 @@ pub(crate) fn run(
                 let shared = relocate(module, variable, Space::SHARED);
                 shared.set_initializer(Some(shared.value_type().undef()));
                 shared.set_read_only(false);
+                // Safe code may read what nothing wrote. That must be some bits, and not `undef`.
+                shared.set_externally_initialized();
                 shared.set_linkage(Linkage::INTERNAL);
                 // Neighbouring elements can then be moved 16 bytes at a time.
                 shared.set_alignment(shared.alignment().max(if size >= 16 { 16 } else { 1 }));

@@ -41,8 +41,14 @@ fn build(module: Module, kernel: &Kernel) {
     let entry = module.declare(&kernel.name, Type::void().function(&types));
     entry.set_calling_convention(PTX_KERNEL);
     entry.add_attribute(Place::FUNCTION, Attribute::flag("nounwind"));
+    if let Some([x, y, z]) = kernel.block {
+        // With this the driver, too, refuses any other block. PTX forbids a maximum beside it.
+        let block = Attribute::text("nvvm.reqntid", &format!("{x},{y},{z}"));
+        entry.add_attribute(Place::FUNCTION, block);
+    }
+    let max_threads = kernel.max_threads.filter(|_| kernel.block.is_none());
     for (key, bound) in [
-        ("nvvm.maxntid", kernel.max_threads),
+        ("nvvm.maxntid", max_threads),
         ("nvvm.minctasm", kernel.min_blocks),
     ] {
         if let Some(bound) = bound {
@@ -114,7 +120,7 @@ fn address_of(builder: &Builder, entry: Value, index: usize, param: &Param) -> V
     if count > 1 && param.size > 0 {
         entry.add_attribute(
             Place::param(index + 1),
-            Attribute::below(i64::MAX as u64 / param.size + 1),
+            Attribute::below(64, i64::MAX as u64 / param.size + 1),
         );
     }
     let slot = builder.alloca(8 * count.max(2) as u64, 8);

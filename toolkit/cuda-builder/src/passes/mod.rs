@@ -13,6 +13,7 @@ pub(crate) mod frozen_loads;
 pub(crate) mod global_pointers;
 pub(crate) mod internalize;
 pub(crate) mod last_steps;
+pub(crate) mod launch_shapes;
 pub(crate) mod lift_checks;
 pub(crate) mod lines;
 pub(crate) mod low_words;

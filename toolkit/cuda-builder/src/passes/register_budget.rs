@@ -14,11 +14,16 @@ const BUDGET: &str = "64";
 const MOST_LIVE: u64 = 44;
 const FEWEST_LOADS: usize = 8;
 
+/// Whether its author has rationed its registers already.
+fn is_bounded(entry: Value) -> bool {
+    entry.has_text("nvvm.maxntid") || entry.has_text("nvvm.minctasm")
+}
+
 pub(crate) fn run(module: Module) {
     for entry in module
         .definitions()
         .into_iter()
-        .filter(|function| is_entry(*function) && !function.has_text("nvvm.maxntid"))
+        .filter(|function| is_entry(*function) && !is_bounded(*function))
     {
         let cfg = Cfg::of(entry);
         let loads_a_lot = |block: &Block| {

@@ -121,6 +121,8 @@ fn entries() {
             max_threads: Some(256),
             min_blocks: Some(2),
             safe: false,
+            block: None,
+            axes: 3,
         };
         entries::run(module, &[kernel]).unwrap();
     });

@@ -1,5 +1,7 @@
 //! Atomics on floats, and atomics with a narrower scope than the system's.
 //!
+//! [`Atomic`] is safe for every number and scope. The other items are Rust-CUDA's.
+//!
 //! `core::sync::atomic` works in a kernel, with system scope. An operation is atomic only towards
 //! the threads in its scope: those of the block, of the device, or of every device and the host.
 //! A narrower scope makes `Acquire` and `Release` cheaper.
@@ -18,5 +20,7 @@
 mod float;
 pub mod mid;
 mod raw;
+mod scoped;
 
 pub use float::*;
+pub use scoped::{Atomic, Integer, Number, Scope, scope};

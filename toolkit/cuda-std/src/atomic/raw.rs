@@ -25,7 +25,7 @@ pub(super) const MAX_UNSIGNED: u32 = 12;
 pub(super) const ADD_FLOAT: u32 = 13;
 
 /// A 32 or 64-bit number.
-pub(super) trait Word: Copy {
+pub trait Word: Copy {
     const BITS: u32 = 8 * size_of::<Self>() as u32;
     const ADD: u32;
     fn widen(self) -> u64;

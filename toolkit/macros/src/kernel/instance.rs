@@ -46,12 +46,28 @@ pub(super) struct Instance {
     pub cfg: TokenStream,
     /// The function, with its generic arguments.
     pub callee: TokenStream,
-    pub params: Vec<Param>,
+    /// The function's parameters.
+    pub all_params: Vec<Param>,
+    pub block: Option<[TokenStream; 3]>,
+    pub axes: Option<TokenStream>,
     pub max_threads: Option<TokenStream>,
     pub min_blocks: Option<TokenStream>,
 }
 
+impl Instance {
+    /// The parameters that the host passes.
+    pub fn params(&self) -> impl Iterator<Item = &Param> {
+        self.all_params.iter().filter(|param| !param.is_shared)
+    }
+}
+
+pub(super) fn is_shared(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("shared")
+}
+
 pub(super) struct Param {
+    /// Whether it is marked `#[shared]`.
+    pub is_shared: bool,
     pub cfg: TokenStream,
     /// Its name, if its pattern is one.
     pub binding: Option<Ident>,
@@ -89,7 +105,9 @@ pub(super) fn all(
             name: name.clone(),
             cfg,
             callee,
-            params: params.iter().map(|one| param(one, bindings)).collect(),
+            block: (options.block.as_ref()).map(|sides| sides.each_ref().map(bound)),
+            axes: options.axes.as_ref().map(bound),
+            all_params: params.iter().map(|one| param(one, bindings)).collect(),
             max_threads: options.max_threads.as_ref().map(bound),
             min_blocks: options.min_blocks.as_ref().map(bound),
         })
@@ -169,6 +187,7 @@ fn param(param: &PatType, bindings: &[Binding]) -> Param {
     };
     let ty = substitute(param.ty.to_token_stream(), bindings);
     Param {
+        is_shared: param.attrs.iter().any(is_shared),
         cfg: cfg_of(&param.attrs),
         name: (binding.as_ref()).map_or_else(|| spell(&param.pat), |name| name.unraw().to_string()),
         binding,

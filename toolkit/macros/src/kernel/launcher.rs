@@ -11,7 +11,7 @@ use super::instance::{Instance, Param};
 use crate::function::Function;
 
 pub(super) fn expand(function: &Function, instance: &Instance, safe: bool) -> TokenStream {
-    let Instance { name, params, .. } = instance;
+    let (name, params): (_, Vec<&Param>) = (&instance.name, instance.params().collect());
     let (text, visibility) = (name.unraw().to_string(), &function.vis);
     let launcher = trait_name("Launch", name);
     let docs = (function.attrs.iter()).filter(|attribute| attribute.path().is_ident("doc"));

@@ -1,12 +1,13 @@
 //! `#[kernel]`: keeps the function as it is, describes it to the builder, and gives the host its
 //! launcher.
 
+mod entry;
 mod instance;
 pub(crate) mod launcher;
 mod options;
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, LitInt, PatType, Result, ReturnType, Signature};
@@ -22,34 +23,41 @@ pub(crate) fn expand(options: TokenStream, function: &Function) -> Result<TokenS
         && !params.iter().any(|param| is_pointer(&param.ty));
     let instances = instance::all(&function.sig, &params, &options)?;
     let instances = instances.iter().map(|instance| {
-        let checks = instance.params.iter().map(|Param { cfg, ty, .. }| {
-            quote_spanned!(ty.span()=> #cfg ::cuda_std::__private::parameter_must_be_copy::<#ty>();)
+        let checks = instance.params().map(|Param { cfg, ty, .. }| {
+            quote_spanned!(ty.span()=> #cfg ::cuda_std::__private::check_parameter::<#ty>();)
         });
-        let max_threads = bound(&instance.max_threads, 1024, "max_threads");
-        let min_blocks = bound(&instance.min_blocks, 32, "min_blocks");
-        let descriptor = descriptor(instance, safe, &max_threads, &min_blocks);
+        let (entry, descriptor) = (entry::expand(instance, safe)?, descriptor(instance, safe));
         let launcher = launcher::expand(function, instance, safe);
         let cfg = &instance.cfg;
-        quote! {
+        Ok(quote! {
             #cfg
             #[allow(unused_braces)]
             const _: () = {
                 #(#checks)*
-                // Without this, a constant that only a bound names would be dead code on the host.
-                #[cfg(not(target_os = "cuda"))]
-                const _: [usize; 2] = [#max_threads, #min_blocks];
-                #[cfg(target_os = "cuda")]
-                const _: () = { #descriptor };
+                #entry
+                #descriptor
             };
             #cfg
             ::cuda_std::__on_host! { #launcher }
-        }
+        })
     });
+    let (instances, function) = (instances.collect::<Result<Vec<_>>>()?, unmarked(function));
     Ok(quote! {
         #[allow(dead_code)]
         #function
         #(#instances)*
     })
+}
+
+/// The function without `#[shared]`, which rustc does not know.
+pub(crate) fn unmarked(function: &Function) -> Function {
+    let mut function = function.clone();
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(param) = input {
+            param.attrs.retain(|one| !instance::is_shared(one));
+        }
+    }
+    function
 }
 
 fn is_pointer(ty: &syn::Type) -> bool {
@@ -64,7 +72,7 @@ fn check_signature(signature: &Signature) -> Result<Vec<&PatType>> {
     if let ReturnType::Type(_, ty) = &signature.output {
         return refuse(
             ty,
-            "a kernel cannot return a value: write it through a pointer parameter",
+            "a kernel cannot return a value: write it to an `Out` parameter",
         );
     }
     if let Some(token) = &signature.asyncness {
@@ -79,21 +87,10 @@ fn check_signature(signature: &Signature) -> Result<Vec<&PatType>> {
     params.collect()
 }
 
-/// A static that the builder finds by its section, and a function that takes each argument by
-/// address, so that the builder need not know the Rust ABI.
-fn descriptor(
-    instance: &Instance,
-    safe: bool,
-    max_threads: &TokenStream,
-    min_blocks: &TokenStream,
-) -> TokenStream {
-    let Instance { callee, params, .. } = instance;
+/// A static that the builder finds by its section.
+fn descriptor(instance: &Instance, safe: bool) -> TokenStream {
     let name = instance.name.unraw().to_string();
-    let cfgs: Vec<&TokenStream> = params.iter().map(|param| &param.cfg).collect();
-    let arguments: Vec<Ident> = (0..params.len())
-        .map(|i| format_ident!("__argument_{i}"))
-        .collect();
-    let described = params.iter().map(
+    let described = instance.params().map(
         |Param {
              cfg,
              name,
@@ -102,21 +99,44 @@ fn descriptor(
              ..
          }| { quote!(#cfg ::cuda_std::__describe_parameter!(#name, #spelling, #ty)) },
     );
-    quote! {
-        #[allow(deprecated)]
-        unsafe extern "C" fn __warpsmith_entry(#(#cfgs #arguments: *const u8),*) {
-            unsafe { #callee(#(#cfgs ::cuda_std::__private::argument(#arguments)),*) }
+    let outputs = (instance.params())
+        .map(|Param { cfg, ty, .. }| quote!(#cfg ::cuda_std::__private::Value::<#ty>::AXES));
+    let sides = [(0, 1024), (1, 1024), (2, 64)].map(|(axis, most)| {
+        let side = instance.block.as_ref().map(|block| block[axis].clone());
+        bound(&side, most, "a side of `block`")
+    });
+    let max_threads = match &instance.block {
+        Some([x, ..]) => {
+            let threads = quote_spanned!(x.span()=> __BLOCK[0] * __BLOCK[1] * __BLOCK[2]);
+            bound(&Some(threads), 1024, "the threads of `block`")
         }
+        None => bound(&instance.max_threads, 1024, "`max_threads`"),
+    };
+    let min_blocks = bound(&instance.min_blocks, 32, "`min_blocks`");
+    let axes = bound(&instance.axes, 3, "`axes`");
+    quote! {
+        const __BLOCK: [usize; 3] = [#(#sides),*];
+        const __BOUNDS: [usize; 3] = {
+            #[allow(unused_imports)]
+            use ::cuda_std::__private::Otherwise as _;
+            let axes = ::cuda_std::__private::axes(#axes, __BLOCK, &[#(#outputs),*]);
+            [#max_threads, #min_blocks, axes]
+        };
+        // Without this, a constant that only a bound names would be dead code on the host.
+        const _: [usize; 3] = __BOUNDS;
 
+        #[cfg(target_os = "cuda")]
         #[used]
         #[unsafe(link_section = ".warpsmith.kernel")]
         static __WARPSMITH_KERNEL: ::cuda_std::__private::Kernel = ::cuda_std::__private::Kernel {
             name: ::cuda_std::__private::List::text(#name),
             entry: __warpsmith_entry as *const (),
             params: ::cuda_std::__private::List::new(&[#(#described),*]),
-            max_threads: #max_threads,
-            min_blocks: #min_blocks,
+            max_threads: __BOUNDS[0],
+            min_blocks: __BOUNDS[1],
             safe: #safe as usize,
+            block: __BLOCK,
+            axes: __BOUNDS[2],
         };
     }
 }
@@ -126,7 +146,7 @@ fn bound(value: &Option<TokenStream>, most: u32, name: &str) -> TokenStream {
     let Some(value) = value else {
         return quote!(0);
     };
-    let message = format!("`{name}` must be from 1 to {most}");
+    let message = format!("{name} must be from 1 to {most}");
     let most = LitInt::new(&most.to_string(), value.span());
     // The lints are for the user's code, and the expression's span makes this look like theirs.
     quote_spanned!(value.span()=> {

@@ -10,16 +10,23 @@ use super::instance::Named;
 pub(super) struct Options {
     pub max_threads: Option<syn::Expr>,
     pub min_blocks: Option<syn::Expr>,
+    pub axes: Option<syn::Expr>,
+    pub block: Option<[syn::Expr; 3]>,
     pub instances: Vec<Named>,
 }
 
 pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
     let mut options = Options::default();
+    let mut block = None;
     let parser = syn::meta::parser(|meta| {
         let slot = if meta.path.is_ident("max_threads") {
             &mut options.max_threads
         } else if meta.path.is_ident("min_blocks") {
             &mut options.min_blocks
+        } else if meta.path.is_ident("axes") {
+            &mut options.axes
+        } else if meta.path.is_ident("block") {
+            &mut block
         } else if meta.path.is_ident("instances") {
             let list;
             parenthesized!(list in meta.input);
@@ -32,7 +39,9 @@ pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
                 skipped.ok_or_else(|| cursor.error("expected a value"))
             });
         } else {
-            return Err(meta.error("expected `max_threads`, `min_blocks` or `instances`"));
+            return Err(
+                meta.error("expected `max_threads`, `min_blocks`, `block`, `axes` or `instances`")
+            );
         };
         match slot.replace(meta.value()?.parse()?) {
             Some(_) => Err(meta.error("this option is given twice")),
@@ -40,11 +49,35 @@ pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
         }
     });
     parser.parse2(tokens)?;
-    match (&options.max_threads, &options.min_blocks) {
-        (None, Some(blocks)) => Err(Error::new_spanned(
+    match (&options.max_threads, &block, &options.min_blocks) {
+        (None, None, Some(blocks)) => Err(Error::new_spanned(
             blocks,
-            "`min_blocks` needs `max_threads` too",
+            "`min_blocks` needs `max_threads` or `block` too",
         )),
-        _ => Ok(options),
+        (Some(threads), Some(_), _) => Err(Error::new_spanned(
+            threads,
+            "`block` already sets `max_threads`",
+        )),
+        _ => Ok(Options {
+            block: block.map(sides).transpose()?,
+            ..options
+        }),
     }
+}
+
+/// `256`, `(16, 16)` or `(8, 8, 4)`.
+fn sides(block: syn::Expr) -> Result<[syn::Expr; 3]> {
+    let sides = match &block {
+        syn::Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+        other => vec![other],
+    };
+    if !matches!(sides.len(), 1..=3) {
+        return Err(Error::new_spanned(block, "a block has one to three sides"));
+    }
+    let side = |axis: usize| {
+        sides
+            .get(axis)
+            .map_or(syn::parse_quote!(1), |&side| side.clone())
+    };
+    Ok([0, 1, 2].map(side))
 }

@@ -1,6 +1,22 @@
 //! Shared memory: fast, uninitialised, and with one copy per block.
 //!
-//! When the size is a constant, declare a static:
+//! A safe kernel declares it as a [`Shared`] parameter, for which the host passes nothing:
+//!
+//! ```
+//! use cuda_std::{Out, Shared, kernel, thread};
+//!
+//! /// Reverses each run of 64 elements.
+//! #[kernel(block = 64)]
+//! pub fn reverse(from: &[f32], to: Out<f32>, #[shared] mut tile: Shared<[f32; 64]>) {
+//!     let start = thread::block_idx_x() as usize * 64;
+//!     let tile = tile.write(|mut slots| slots.fill(|i| from[start + i])).sync();
+//!     if let Some((i, out)) = to.own() {
+//!         *out = tile[63 - i % 64];
+//!     }
+//! }
+//! ```
+//!
+//! For any other pattern of accesses, declare a static:
 //!
 //! ```
 //! use core::mem::MaybeUninit;
@@ -22,10 +38,16 @@
 //! }
 //! ```
 //!
-//! A kernel's statics may take 48 KiB. For more, or a size chosen at launch, use
+//! Together these may take 48 KiB. For more, or a size chosen at launch, use [`Dynamic`] or
 //! [`dynamic_shared_mem`].
 
+mod layout;
+mod phases;
+
 use warpsmith_macros::gpu_only;
+
+pub use layout::{Dynamic, Layout, Matrix, MatrixSlots, Plain, Slots};
+pub use phases::{Shared, Written};
 
 /// The start of the shared memory whose size the launch gave: `extern __shared__`.
 ///

@@ -1,0 +1,92 @@
+//! An input of three axes.
+
+use core::marker::PhantomData;
+use core::ops::Index;
+
+use super::Window;
+
+/// Elements with no gaps, x varying fastest. The builder fills these four words from four
+/// parameters.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Planes {
+    pub(super) start: *mut u8,
+    pub(super) size: [usize; 3],
+}
+
+impl Planes {
+    /// The bytes from one row to the next, and from one plane to the next.
+    #[inline(always)]
+    pub(super) fn pitches<T>(self) -> [usize; 2] {
+        let [width, height, _] = self.size;
+        [width * size_of::<T>(), width * height * size_of::<T>()]
+    }
+
+    /// # Safety
+    ///
+    /// The position is within the size, and the elements are `T`s.
+    #[inline(always)]
+    pub(super) unsafe fn element<T>(self, [x, y, z]: [usize; 3]) -> *mut T {
+        let [width, height, _] = self.size;
+        // SAFETY: the caller's promise.
+        unsafe { self.start.cast::<T>().add((z * height + y) * width + x) }
+    }
+}
+
+/// An input that is indexed by `(x, y, z)`. The host passes `&buffer.as_3d(width, height, depth)?`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct VolumeRef<'a, T: Copy>(Planes, PhantomData<&'a [T]>);
+
+impl<'a, T: Copy> VolumeRef<'a, T> {
+    /// The start of `elements`, with x varying fastest, if there are enough of them.
+    #[inline(always)]
+    pub fn new(elements: &'a [T], width: usize, height: usize, depth: usize) -> Option<Self> {
+        let len = width.checked_mul(height)?.checked_mul(depth)?;
+        let start = elements.get(..len)?.as_ptr().cast_mut().cast();
+        let size = [width, height, depth];
+        Some(Self(Planes { start, size }, PhantomData))
+    }
+
+    /// Its `(width, height, depth)`.
+    #[inline(always)]
+    pub fn size(self) -> (usize, usize, usize) {
+        self.0.size.into()
+    }
+
+    /// The element at `(x, y, z)`, if there is one.
+    #[inline(always)]
+    pub fn get(self, x: usize, y: usize, z: usize) -> Option<&'a T> {
+        let [width, height, depth] = self.0.size;
+        let is_inside = (x < width) & (y < height) & (z < depth);
+        // SAFETY: the element exists, and nothing writes it.
+        is_inside.then(|| unsafe { &*self.0.element([x, y, z]) })
+    }
+
+    /// The `W` by `H` by `D` elements from `(x, y, z)`, if they all exist.
+    #[inline(always)]
+    pub fn window<const W: usize, const H: usize, const D: usize>(
+        self,
+        x: usize,
+        y: usize,
+        z: usize,
+    ) -> Option<Window<'a, T, W, H, D>> {
+        Window::<T, W, H, D>::fits([x, y, z], self.0.size).then(|| {
+            // SAFETY: the window is within the volume, which nothing writes.
+            unsafe { Window::new(self.0.element([x, y, z]), self.0.pitches::<T>()) }
+        })
+    }
+}
+
+impl<T: Copy> Index<(usize, usize, usize)> for VolumeRef<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, (x, y, z): (usize, usize, usize)) -> &T {
+        let Some(element) = self.get(x, y, z) else {
+            panic!("the position is outside the volume")
+        };
+        element
+    }
+}
