@@ -58,7 +58,8 @@ impl<T> Slice<T> {
         Ok(ShapedPartMut(self.shaped(&[width, height])?, PhantomData))
     }
 
-    /// Its elements as `depth` planes of `height` rows of `width`. They must be exactly that many.
+    /// Its elements as `depth` planes of `height` rows of `width`. They must be exactly that many,
+    /// and each side must fit in a `u32`.
     pub fn as_3d(&self, width: usize, height: usize, depth: usize) -> Result<ShapedPart<'_, T, 3>> {
         let span = self.shaped(&[width, height, depth])?;
         Ok(ShapedPart(span, PhantomData))
@@ -85,6 +86,10 @@ impl<T> Slice<T> {
             let sides: Vec<String> = sides.iter().map(usize::to_string).collect();
             let (len, sides) = (self.len(), sides.join(" by "));
             let message = format!("{len} elements cannot be seen as {sides}");
+            return Err(Error::Range { message });
+        }
+        if sides.len() == 3 && sides.iter().any(|&side| side > u32::MAX as usize) {
+            let message = format!("a volume's sides must fit in a `u32`, and these are {sides:?}");
             return Err(Error::Range { message });
         }
         let mut span = self.span().clone();

@@ -70,5 +70,6 @@ impl Type {
         array = LLVMArrayType2(length: u64) -> Self;
         undef = LLVMGetUndef() -> Value;
         poison = LLVMGetPoison() -> Value;
+        null = LLVMConstNull() -> Value;
     }
 }

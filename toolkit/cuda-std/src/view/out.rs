@@ -182,7 +182,7 @@ impl Shaped for Planes {
 
     #[inline(always)]
     fn size(self) -> Self::Size {
-        self.size.into()
+        Planes::size(self).into()
     }
 }
 

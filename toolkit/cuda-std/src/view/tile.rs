@@ -115,7 +115,7 @@ impl Divide for PerVoxel {
 
     #[inline(always)]
     fn steps(memory: Planes) -> [Steps; 3] {
-        positions(memory.size)
+        positions(memory.size())
     }
 }
 
@@ -248,7 +248,7 @@ impl<const X: usize, const Y: usize, const Z: usize> Divide for Brick<X, Y, Z> {
 
     #[inline(always)]
     fn steps(memory: Planes) -> [Steps; 3] {
-        tiles::<X, Y, Z>(ranks::block_by_axis(), memory.size)
+        tiles::<X, Y, Z>(ranks::block_by_axis(), memory.size())
     }
 }
 
@@ -261,7 +261,7 @@ impl<T, const X: usize, const Y: usize, const Z: usize> Partition<T> for Brick<X
 
     #[inline(always)]
     unsafe fn share<'a>(memory: Planes, at: [usize; 3]) -> (Self::Position, Self::Share<'a>) {
-        let patch = Patch::new(memory.start, memory.pitches::<T>(), memory.size, at);
+        let patch = Patch::new(memory.start, memory.pitches::<T>(), memory.size(), at);
         (at.into(), patch)
     }
 }

@@ -11,14 +11,26 @@ use super::Window;
 #[repr(C)]
 pub struct Planes {
     pub(super) start: *mut u8,
-    pub(super) size: [usize; 3],
+    /// Each fits in 32 bits, which halves the work of finding an element.
+    sides: [usize; 3],
+}
+
+#[inline(always)]
+fn low_word(value: usize) -> usize {
+    value as u32 as usize
 }
 
 impl Planes {
+    #[inline(always)]
+    pub(super) fn size(self) -> [usize; 3] {
+        let [width, height, depth] = self.sides;
+        [low_word(width), low_word(height), low_word(depth)]
+    }
+
     /// The bytes from one row to the next, and from one plane to the next.
     #[inline(always)]
     pub(super) fn pitches<T>(self) -> [usize; 2] {
-        let [width, height, _] = self.size;
+        let [width, height, _] = self.size();
         [width * size_of::<T>(), width * height * size_of::<T>()]
     }
 
@@ -27,9 +39,10 @@ impl Planes {
     /// The position is within the size, and the elements are `T`s.
     #[inline(always)]
     pub(super) unsafe fn element<T>(self, [x, y, z]: [usize; 3]) -> *mut T {
-        let [width, height, _] = self.size;
+        let [width, height, _] = self.size();
+        let index = (low_word(z) * height + low_word(y)) * width + low_word(x);
         // SAFETY: the caller's promise.
-        unsafe { self.start.cast::<T>().add((z * height + y) * width + x) }
+        unsafe { self.start.cast::<T>().add(index) }
     }
 }
 
@@ -39,25 +52,27 @@ impl Planes {
 pub struct VolumeRef<'a, T: Copy>(Planes, PhantomData<&'a [T]>);
 
 impl<'a, T: Copy> VolumeRef<'a, T> {
-    /// The start of `elements`, with x varying fastest, if there are enough of them.
+    /// The start of `elements`, with x varying fastest, if there are enough of them and each side
+    /// fits in a `u32`.
     #[inline(always)]
     pub fn new(elements: &'a [T], width: usize, height: usize, depth: usize) -> Option<Self> {
         let len = width.checked_mul(height)?.checked_mul(depth)?;
         let start = elements.get(..len)?.as_ptr().cast_mut().cast();
-        let size = [width, height, depth];
-        Some(Self(Planes { start, size }, PhantomData))
+        u32::try_from(width | height | depth).ok()?;
+        let sides = [width, height, depth];
+        Some(Self(Planes { start, sides }, PhantomData))
     }
 
     /// Its `(width, height, depth)`.
     #[inline(always)]
     pub fn size(self) -> (usize, usize, usize) {
-        self.0.size.into()
+        self.0.size().into()
     }
 
     /// The element at `(x, y, z)`, if there is one.
     #[inline(always)]
     pub fn get(self, x: usize, y: usize, z: usize) -> Option<&'a T> {
-        let [width, height, depth] = self.0.size;
+        let [width, height, depth] = self.0.size();
         let is_inside = (x < width) & (y < height) & (z < depth);
         // SAFETY: the element exists, and nothing writes it.
         is_inside.then(|| unsafe { &*self.0.element([x, y, z]) })
@@ -71,7 +86,7 @@ impl<'a, T: Copy> VolumeRef<'a, T> {
         y: usize,
         z: usize,
     ) -> Option<Window<'a, T, W, H, D>> {
-        Window::<T, W, H, D>::fits([x, y, z], self.0.size).then(|| {
+        Window::<T, W, H, D>::fits([x, y, z], self.0.size()).then(|| {
             // SAFETY: the window is within the volume, which nothing writes.
             unsafe { Window::new(self.0.element([x, y, z]), self.0.pitches::<T>()) }
         })

@@ -1,5 +1,5 @@
 @plain = internal constant [4 x i8] c"efgh", align 1
-@tile = internal addrspace(3) global [64 x i8] undef, align 16
+@tile = internal addrspace(3) externally_initialized global [64 x i8] undef, align 16
 @table = internal addrspace(4) constant [4 x i8] c"abcd", align 1
 @setting = dso_local addrspace(4) externally_initialized global [4 x i8] zeroinitializer, align 4
 @__warpsmith_dynamic_shared = external addrspace(3) global [0 x i8], align 16
