@@ -50,6 +50,8 @@ pub fn kernel(name: &str, params: impl Into<Vec<Param>>) -> Kernel {
         stack_bytes: 0,
         recursive: false,
         safe: None,
+        block: None,
+        axes: None,
     }
 }
 
