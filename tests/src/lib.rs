@@ -131,5 +131,6 @@ pub fn in_child_process(body: impl FnOnce()) -> Option<String> {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/devices.md")]
 #[doc = include_str!("../../docs/kernels.md")]
+#[doc = include_str!("../../docs/maths.md")]
 #[doc = include_str!("../../docs/testing.md")]
 struct Manual;
