@@ -9,7 +9,7 @@ use cust::sys::{self, CUdevice_attribute as Attribute};
 
 use crate::device::attribute;
 use crate::error::Outcome;
-use crate::queue::Lane;
+use crate::queue::{Lane, Turn};
 use crate::shape::DeviceLimits;
 use crate::{Error, Result, lock};
 
@@ -23,6 +23,7 @@ pub(crate) struct Context {
     pub limits: DeviceLimits,
     /// Its streams.
     pub lanes: Mutex<Vec<Weak<Lane>>>,
+    pub turn: Turn,
 }
 
 impl Context {
@@ -58,6 +59,7 @@ impl Context {
             compute_capability,
             limits,
             lanes: Mutex::default(),
+            turn: Turn::of(device),
         })
     }
 
@@ -88,6 +90,12 @@ impl Context {
             true => Ok(()),
             false => Err(Error::foreign(what)),
         }
+    }
+
+    /// Blocks until each of its streams has been idle.
+    pub fn finish_all(&self, operation: &str) -> Result<()> {
+        let lanes = Vec::from_iter(lock(&self.lanes).iter().filter_map(Weak::upgrade));
+        lanes.iter().try_for_each(|lane| lane.finish_all(operation))
     }
 
     /// Raises the stack of each thread to `bytes`, unless it is that large already.

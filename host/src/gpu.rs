@@ -1,13 +1,13 @@
 //! An open device, and what can be made on it.
 
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use crate::context::Context;
 use crate::memory::Pool;
-use crate::queue::Lane;
+use crate::queue::{Lane, capture};
 use crate::{
-    Buffer, Device, Element, Graph, Image, Module, Pinned, Result, SharedType, Stream, lock,
+    Buffer, Capture, Device, Element, Graph, Image, Module, Pinned, Result, SharedType, Stream,
 };
 
 /// An open device, with a stream of its own for all work that names no other.
@@ -139,7 +139,7 @@ impl Gpu {
     ///
     /// Launches, fills, and copies of device and pinned memory are recorded, in order, whichever
     /// stream they name. Allocating and waiting are errors. Other threads are not affected. `work`
-    /// is given the recording stream, for cust's launches and for other libraries.
+    /// is given a [`Capture`], for cust's launches and for other libraries.
     ///
     /// ```
     /// # use warpsmith_host::Gpu;
@@ -151,19 +151,15 @@ impl Gpu {
     /// assert_eq!(to.download()?, [3, 4]);
     /// # Ok::<(), warpsmith_host::Error>(())
     /// ```
-    pub fn capture(&self, work: impl FnOnce(&cust::stream::Stream) -> Result<()>) -> Result<Graph> {
+    pub fn capture(&self, work: impl FnOnce(Capture<'_>) -> Result<()>) -> Result<Graph> {
         Graph::capture(&self.stream.lane, work)
     }
 
     /// Waits for everything queued so far on any of its streams, and reports a kernel's fault.
     pub fn synchronize(&self) -> Result<()> {
-        let lanes: Vec<_> = lock(&self.context.lanes)
-            .iter()
-            .filter_map(Weak::upgrade)
-            .collect();
-        lanes
-            .into_iter()
-            .try_for_each(|lane| Stream { lane }.synchronize())
+        const OPERATION: &str = "finish the queued work";
+        capture::refuse(&self.context, OPERATION)?;
+        self.context.finish_all(OPERATION)
     }
 
     /// Gives each thread at least `bytes` of stack, for kernels that recurse deeply.

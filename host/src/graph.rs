@@ -25,12 +25,31 @@ unsafe impl Send for Graph {}
 // SAFETY: as above.
 unsafe impl Sync for Graph {}
 
+/// A capture that is under way. This crate's work is recorded without it.
+#[derive(Clone, Copy, Debug)]
+pub struct Capture<'a>(&'a cust::stream::Stream);
+
+impl<'a> Capture<'a> {
+    /// The recording stream, for cust's launches and for other libraries.
+    ///
+    /// # Safety
+    ///
+    /// What is queued on it is sound at every replay. The graph neither keeps that work's memory
+    /// alive nor orders it, and a callback from cust's `add_callback` can run only once.
+    pub unsafe fn as_cust(self) -> &'a cust::stream::Stream {
+        self.0
+    }
+}
+
 impl Graph {
     pub(crate) fn capture(
         home: &Arc<Lane>,
-        work: impl FnOnce(&cust::stream::Stream) -> Result<()>,
+        work: impl FnOnce(Capture<'_>) -> Result<()>,
     ) -> Result<Self> {
-        Self::instantiate(home, capture::record(&home.context, work)?)
+        Self::instantiate(
+            home,
+            capture::record(&home.context, |raw| work(Capture(raw)))?,
+        )
     }
 
     fn instantiate(home: &Arc<Lane>, mut recorded: Recorded) -> Result<Self> {
@@ -47,7 +66,8 @@ impl Graph {
 
     /// Queues the whole sequence on its `Gpu`'s stream.
     ///
-    /// It fails while the host is reading pinned memory that the graph writes, or the reverse.
+    /// It fails while the host is reading any part of a [`Pinned`](crate::Pinned) that the graph
+    /// writes, or is writing any part of one that it uses.
     pub fn replay(&self) -> Result<()> {
         self.replay_in(&self.home)
     }
@@ -84,8 +104,8 @@ impl Graph {
     ///
     /// If only arguments and shapes differ, the graph is updated in place, which is quicker than a
     /// new capture. If `work` fails, it keeps its old sequence.
-    pub fn update(&mut self, work: impl FnOnce(&cust::stream::Stream) -> Result<()>) -> Result<()> {
-        let mut recorded = capture::record(&self.home.context, work)?;
+    pub fn update(&mut self, work: impl FnOnce(Capture<'_>) -> Result<()>) -> Result<()> {
+        let mut recorded = capture::record(&self.home.context, |raw| work(Capture(raw)))?;
         let mut culprit = ptr::null_mut();
         // An integer, since a newer driver has values that the enum lacks.
         let mut verdict = 0u32;

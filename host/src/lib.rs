@@ -66,7 +66,7 @@ pub use device::{Device, Needs, Reservation};
 pub use error::{Error, Result};
 pub use event::Event;
 pub use gpu::Gpu;
-pub use graph::Graph;
+pub use graph::{Capture, Graph};
 pub use kernel::{Attributes, CachePreference, Kernel, Occupancy};
 pub use memory::{
     Buffer, Element, HostMut, HostRef, Image, OnDevice, OnHost, Part, PartMut, Pinned, Place, Rect,

@@ -94,7 +94,12 @@ impl Module {
     }
 
     /// cust's module. Launch from it on the `Gpu`'s stream, or wait for that before it drops.
-    pub fn as_cust(&self) -> &cust::module::Module {
+    ///
+    /// # Safety
+    ///
+    /// cust's `get_global` reaches any static as any type. Its uses meet the contracts of
+    /// [`set_static`](Self::set_static) and [`get_static`](Self::get_static).
+    pub unsafe fn as_cust(&self) -> &cust::module::Module {
         self.loaded.resource.expose();
         self.loaded.as_cust()
     }

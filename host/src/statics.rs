@@ -75,6 +75,7 @@ impl Module {
             resource: &self.loaded.resource,
             access: Access::whole(true),
         };
+        queue::wait_out_of_turn(&self.lane, touch, &operation)?;
         let queued = queue::submit_alone(&self.lane, &[touch], |stream| {
             copy(address, stream.as_inner()).or_fail(&operation)
         });

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cust::event::EventFlags;
-use cust::sys;
 
-use crate::error::Outcome;
 use crate::memory::{Place, Pool};
 use crate::queue::{Lane, capture};
-use crate::{Buffer, Code, Element, Event, Result, SharedType, Slice};
+use crate::{Buffer, Element, Event, Result, SharedType, Slice};
 
 /// A queue whose work runs in order, and may overlap with that of other streams.
 ///
@@ -95,16 +93,13 @@ impl Stream {
 
     /// Whether everything queued on it has finished. This does not block.
     pub fn is_idle(&self) -> Result<bool> {
-        self.lane.context.enter()?;
-        // SAFETY: the stream is alive.
-        let outcome = unsafe { sys::cuStreamQuery(self.lane.stream.as_inner()) };
-        match outcome.code() {
-            Err(Code::NOT_READY) => Ok(false),
-            _ => outcome.or_fail("query a stream").map(|()| true),
-        }
+        self.lane.poll()
     }
 
     /// cust's stream, for its launches and for other libraries.
+    ///
+    /// cust 0.3.2's `add_callback` lets its closure borrow what may be gone when it runs, on any
+    /// stream. Give it only a `'static` one.
     pub fn as_cust(&self) -> &cust::stream::Stream {
         &self.lane.stream
     }

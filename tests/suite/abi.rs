@@ -22,7 +22,9 @@ unsafe impl<T: SharedType> DeviceCopy for Bytes<T> {}
 /// Launches one thread with cust, which passes exactly the arguments that are written.
 macro_rules! through_cust {
     ($name:expr $(, $arg:expr)*) => {{
-        let (module, stream) = (module_of($name).as_cust(), gpu().stream().as_cust());
+        // SAFETY: no static is touched through it.
+        let module = unsafe { module_of($name).as_cust() };
+        let stream = gpu().stream().as_cust();
         gpu().make_current().unwrap();
         let function = module.get_function($name).unwrap();
         // SAFETY: each test passes the kernel's parameters, and buffers with the room it asks for.

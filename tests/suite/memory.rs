@@ -9,7 +9,8 @@ use warpsmith_tests::{assert_holds, gpu, module_of, random, run, upload, words, 
 
 /// A static of the module that holds `kernel`.
 fn symbol<T: DeviceCopy>(kernel: &str, name: &CStr) -> Symbol<'static, T> {
-    let module = module_of(kernel).as_cust();
+    // SAFETY: each test names its static's own type, whose every value the kernels can take.
+    let module = unsafe { module_of(kernel).as_cust() };
     gpu().make_current().unwrap();
     module.get_global(name).unwrap()
 }

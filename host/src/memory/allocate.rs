@@ -38,7 +38,7 @@ pub(super) fn bytes(lane: &Arc<Lane>, pool: Pool, bytes: u128, align: usize) -> 
     lane.context.enter()?;
     let (start, owned) = match bytes {
         0 => (1, Owned::Nothing),
-        _ => from_driver(
+        _ => patiently(
             lane,
             pool,
             bytes + align.saturating_sub(DRIVER_ALIGN) as u128,
@@ -49,6 +49,17 @@ pub(super) fn bytes(lane: &Arc<Lane>, pool: Pool, bytes: u128, align: usize) -> 
         words: [start.next_multiple_of(align as u64), 0, 0, 0],
         bytes: bytes as u64,
     })
+}
+
+/// A stream-ordered buffer that has been dropped keeps its memory until its stream comes that far.
+fn patiently(lane: &Lane, pool: Pool, requested: u128) -> Result<(u64, Owned)> {
+    match from_driver(lane, pool, requested) {
+        Err(Error::OutOfMemory { total, .. }) if requested <= total.into() => {
+            lane.context.finish_all("allocate a buffer")?;
+            from_driver(lane, pool, requested)
+        }
+        outcome => outcome,
+    }
 }
 
 fn from_driver(lane: &Lane, pool: Pool, requested: u128) -> Result<(u64, Owned)> {

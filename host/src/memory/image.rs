@@ -96,8 +96,7 @@ impl<T> Image<T> {
 
     /// The device address of the first row, on the terms of [`Slice::address`].
     pub fn address(&self) -> u64 {
-        self.span.resource.expose();
-        self.span.address()
+        self.span.expose()
     }
 }
 
@@ -220,7 +219,7 @@ impl<T: Element> Image<T> {
         };
         let copy = self.plan(rect, other, inwards)?;
         let touches = [self.span.touch(inwards), rows.span().touch(!inwards)];
-        queue::submit(lane, &touches, |stream| {
+        queue::submit_marked(lane, &touches, |stream| {
             copy(stream.as_inner()).or_fail("copy an image")
         })
     }

@@ -68,6 +68,15 @@ impl Span {
         self.words[0]
     }
 
+    /// The address, for work that this crate cannot see on the stream that made the memory.
+    pub fn expose(&self) -> u64 {
+        let Touch { resource, access } = self.touch(true);
+        resource.expose();
+        // A failure means that the device has faulted, and the next call reports it.
+        let _ = resource.admit(&resource.home, access);
+        self.address()
+    }
+
     #[inline]
     pub fn touch(&self, write: bool) -> Touch<'_> {
         let (start, end) = (self.address(), self.address() + self.bytes);

@@ -8,7 +8,7 @@ use std::{fmt, ptr, slice};
 use super::slice::Holder;
 use super::{Buffer, Element, OnHost, Pool, Slice, allocate};
 use crate::Result;
-use crate::queue::{self, Lane, capture};
+use crate::queue::{Lane, capture};
 
 /// An array of `T` in pinned host memory, from [`Gpu::pinned`](crate::Gpu::pinned).
 ///
@@ -74,7 +74,7 @@ impl<T: Element> Slice<T, OnHost> {
         let touch = self.span().touch(write);
         let count = &touch.resource.lent[usize::from(write)];
         // Any replay has then either been queued and noted, or will see the loan.
-        let turn = touch.resource.is_contested().then(queue::share_turn);
+        let turn = (touch.resource.is_contested()).then(|| self.home().context.turn.share());
         count.fetch_add(1, SeqCst);
         drop(turn);
         let loan = Loan(count);

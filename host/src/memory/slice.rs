@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use cust::event::EventFlags;
 use cust::memory::{DeviceCopy, DevicePointer};
 use cust::sys;
 
@@ -109,17 +108,12 @@ impl<T: Element, P: Place> Slice<T, P> {
             return Ok(());
         }
         let touches = [from.touch(false), to.touch(true)];
-        queue::submit(lane, &touches, |stream| {
+        queue::submit_marked(lane, &touches, |stream| {
             let (bytes, stream) = (to.bytes as usize, stream.as_inner());
             // SAFETY: both sides have this many bytes, and the borrows keep them apart.
             unsafe { sys::cuMemcpyAsync(to.address(), from.address(), bytes, stream) }
                 .or_fail("copy a buffer")
-        })?;
-        // Whoever needs this copy can then wait for it alone, and not for what is queued after it.
-        if capture::current(&lane.context).is_none() {
-            lane.mark(EventFlags::DISABLE_TIMING)?;
-        }
-        Ok(())
+        })
     }
 }
 
@@ -176,11 +170,11 @@ impl<T: Element> Slice<T> {
 
     /// The device address of the first element. It is aligned and never null.
     ///
-    /// Work that uses it on the buffer's own [`stream`](Self::stream) is kept in order with all
-    /// other uses. On any other stream it must finish before the buffer is next used or dropped.
+    /// Work that uses it on the buffer's own [`stream`](Self::stream) comes after every use
+    /// queued before this call, and before every later one. So ask again once another stream has
+    /// used the buffer. Work on any other stream needs waits of its own, on both sides.
     pub fn address(&self) -> u64 {
-        self.span().resource.expose();
-        self.span().address()
+        self.span().expose()
     }
 
     /// The same [`address`](Self::address) as cust's pointer, for the types that cust knows.
@@ -194,7 +188,7 @@ impl<T: Element> Slice<T> {
 
 impl Span {
     /// Runs a copy between this and borrowed host memory, and waits for it.
-    pub(super) fn transfer(
+    pub(crate) fn transfer(
         &self,
         write: bool,
         operation: &str,
@@ -202,6 +196,7 @@ impl Span {
     ) -> Result<()> {
         let lane = &self.resource.home;
         capture::refuse(&lane.context, operation)?;
+        queue::wait_out_of_turn(lane, self.touch(write), operation)?;
         let queued = queue::submit(lane, &[self.touch(write)], |stream| match self.bytes {
             0 => Ok(()),
             _ => copy(stream.as_inner()).or_fail(operation),

@@ -15,7 +15,7 @@ use cust::sys::{self, CUevent};
 
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::{Result, lock};
+use crate::{Code, Result, lock};
 
 /// How many events a stream keeps. A wait for older work takes the oldest, which is safe but late.
 const MARKS: usize = 64;
@@ -140,6 +140,20 @@ impl Lane {
         mark.event.synchronize().or_fail(operation)?;
         self.finished.fetch_max(mark.epoch, SeqCst);
         Ok(())
+    }
+
+    /// Whether the stream is idle. This does not block.
+    pub fn poll(&self) -> Result<bool> {
+        self.context.enter()?;
+        let epoch = self.epoch.fetch_add(1, SeqCst);
+        // SAFETY: the stream is alive.
+        let outcome = unsafe { sys::cuStreamQuery(self.stream.as_inner()) };
+        if outcome.code() == Err(Code::NOT_READY) {
+            return Ok(false);
+        }
+        outcome.or_fail("query a stream")?;
+        self.finished.fetch_max(epoch, SeqCst);
+        Ok(true)
     }
 
     /// Blocks until the stream is idle.

@@ -6,20 +6,22 @@
 //!
 //! Two conflicting calls cannot overlap on the host, since one of them holds a `&mut`. The
 //! exceptions are a graph's replay and the setting of a static, which write without one. What they
-//! touch is *contested*, and they take [`TURN`] alone.
+//! touch is *contested*, and they take their device's [`Turn`] alone.
 
 pub(crate) mod capture;
 mod lane;
 mod resource;
+mod turn;
 
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::Arc;
+
+use cust::event::EventFlags;
 
 pub(crate) use lane::{Lane, Mark};
 pub(crate) use resource::{Access, Owned, Resource};
+pub(crate) use turn::Turn;
 
 use crate::Result;
-
-static TURN: RwLock<()> = RwLock::new(());
 
 /// What one operation does with one resource.
 #[derive(Clone, Copy)]
@@ -46,7 +48,7 @@ pub(crate) fn submit(
         .all(|touch| touch.resource.is_private_to(lane))
     {
         let contested = touches.iter().any(|touch| touch.resource.is_contested());
-        let _turn = contested.then(share_turn);
+        let _turn = contested.then(|| lane.context.turn.share());
         return run(lane, touches, enqueue);
     }
     let outcome = enqueue(&lane.stream);
@@ -64,13 +66,32 @@ pub(crate) fn submit_alone(
     enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
 ) -> Result<()> {
     lane.context.enter()?;
-    let _turn = TURN.write().unwrap_or_else(PoisonError::into_inner);
+    let _turn = lane.context.turn.take();
     run(lane, touches, enqueue)
 }
 
-/// Keeps [`submit_alone`] out.
-pub(crate) fn share_turn() -> RwLockReadGuard<'static, ()> {
-    TURN.read().unwrap_or_else(PoisonError::into_inner)
+/// As [`submit`], with an event after the work. Whoever needs the work can then wait for it alone,
+/// and not for what is queued after it.
+pub(crate) fn submit_marked(
+    lane: &Arc<Lane>,
+    touches: &[Touch<'_>],
+    enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
+) -> Result<()> {
+    submit(lane, touches, enqueue)?;
+    if capture::current(&lane.context).is_none() {
+        lane.mark(EventFlags::DISABLE_TIMING)?;
+    }
+    Ok(())
+}
+
+/// For use before a copy of ordinary host memory. The driver blocks in that until the earlier work
+/// is done, and a call that held the turn so long would stop other threads' launches.
+pub(crate) fn wait_out_of_turn(lane: &Lane, touch: Touch<'_>, operation: &str) -> Result<()> {
+    if touch.resource.is_contested() {
+        touch.resource.finish(touch.access, operation)?;
+        lane.finish_all(operation)?;
+    }
+    Ok(())
 }
 
 #[inline(never)]
@@ -90,3 +111,6 @@ fn run(
     }
     outcome
 }
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests;

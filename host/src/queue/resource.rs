@@ -176,6 +176,11 @@ impl Resource {
             same.epoch = epoch.max(same.epoch);
             return;
         }
+        // Merging leaves a use for each stream, which keeps it alive. The host may never wait for a
+        // stream that it has dropped, so a stream for each request would pile up.
+        if uses.len() >= USES && !uses.iter().any(is_here) {
+            uses.iter().for_each(|old| _ = old.lane.poll());
+        }
         // Whoever waits for the new use has waited for what that came after.
         uses.retain(|old| {
             let came_before = if is_here(old) {

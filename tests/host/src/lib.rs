@@ -49,6 +49,8 @@ cases! {
     one_image_twice "compile_fail,E0502" "unsafe { k.transpose((1, 1), &image, &mut image)? }";
     unsafe_kernel "compile_fail,E0133" "k.saxpy(1, 2.0, &x, &mut y)?";
     address_in_a_safe_kernel "compile_fail,E0308" "k.borrowing(1, Borrowing(&[]), &gpu.upload(&[Borrowing(&[])])?, &mut n)?";
+    callback_in_a_graph "compile_fail,E0133" "gpu.capture(|it| Ok(_ = it.as_cust().add_callback(Box::new(|| ()))))?";
+    private_static_through_cust "compile_fail,E0133" "k.as_cust().get_global::<u64>(c\"CALLS\")";
     wrong_constant "compile_fail,E0308" "k.set_weights([1.0f32; 2])?";
     part_outlives_buffer "compile_fail,E0505" "let part = x.slice(..)?; drop(x); part.download()?";
     swapped_slices "compile_fail,E0277" "std::mem::swap(&mut *x, &mut *y.slice_mut(1..)?)";

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
+use warpsmith_host::cust::sys;
 use warpsmith_host::{Gpu, Result};
 
 use crate::kernels::*;
@@ -130,5 +131,22 @@ fn a_replay_cannot_change_what_the_host_is_looking_at() -> Result<()> {
     drop(reading);
     std::mem::forget(source.write()?);
     assert_says(graph.replay(), &["using its pinned memory"]);
+    Ok(())
+}
+
+#[test]
+fn raw_work_joins_a_capture_in_order() -> Result<()> {
+    let gpu = Gpu::best()?;
+    let mut buffer = gpu.zeroed::<u32>(2)?;
+    let address = buffer.address();
+    let graph = gpu.capture(|capture| {
+        buffer.fill(1)?;
+        let outcome = unsafe { sys::cuMemsetD32Async(address, 2, 1, capture.as_cust().as_inner()) };
+        assert_eq!(outcome, sys::CUresult::CUDA_SUCCESS);
+        Ok(())
+    })?;
+    assert_eq!(buffer.download()?, [0, 0]);
+    graph.replay()?;
+    assert_eq!(buffer.download()?, [2, 1]);
     Ok(())
 }

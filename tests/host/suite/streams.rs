@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{mem, thread};
 
+use warpsmith_host::cust::sys;
 use warpsmith_host::{Buffer, Result, Stream};
 
 use crate::kernels::*;
@@ -187,4 +188,19 @@ fn threads_share_inputs_and_a_module() -> Result<()> {
             .into_iter()
             .try_for_each(|thread| thread.join().unwrap())
     })
+}
+
+#[test]
+fn raw_work_on_a_buffers_stream_is_in_order_with_other_streams() -> Result<()> {
+    let (gpu, kernels) = open()?;
+    let (values, rounds, other) = (words(9, 64), slow(&gpu), gpu.new_stream()?);
+    let (from, mut middle, mut out) = (gpu.upload(&values)?, gpu.zeroed(64)?, other.zeroed(64)?);
+    unsafe { kernels.on(&other).churn(64, rounds, &from, &mut middle)? };
+    let (address, stream) = (middle.address(), gpu.stream().as_cust().as_inner());
+    let outcome = unsafe { sys::cuMemsetD32Async(address, 5, 32, stream) };
+    assert_eq!(outcome, sys::CUresult::CUDA_SUCCESS);
+    other.copy(&middle, &mut out)?;
+    let wanted = [&[5; 32], &churned(rounds, &values)[32..]].concat();
+    assert_eq!(out.download()?, wanted);
+    Ok(())
 }
