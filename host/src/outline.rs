@@ -57,13 +57,36 @@ pub(crate) fn entries(ptx: &str) -> Vec<Kernel> {
         let declarations = list
             .split(|word| *word == ",")
             .filter(|words| !words.is_empty());
+        let ends = |word: &&str| ["{", ".entry"].contains(word);
+        let directives = Vec::from_iter(std::iter::from_fn(|| words.next_if(|word| !ends(word))));
+        let block = extent(&directives, ".reqntid");
+        let most = block.or_else(|| extent(&directives, ".maxntid"));
         kernels.push(Kernel {
             name: name.into(),
+            block,
+            max_threads: most.map(|sides| sides.into_iter().fold(1, u32::saturating_mul)),
             params: declarations.map(param).collect(),
             ..Kernel::default()
         });
     }
     kernels
+}
+
+/// The one to three sizes after `directive`, as in `.reqntid 128, 1, 1`.
+fn extent(words: &[&str], directive: &str) -> Option<[u32; 3]> {
+    let after = words.iter().skip_while(|word| **word != directive).skip(1);
+    let mut sides = (after.filter(|word| **word != ","))
+        .map_while(|word| u32::try_from(number(word)?).ok().filter(|&side| side > 0))
+        .fuse();
+    let [x, y, z] = [(); 3].map(|()| sides.next());
+    Some([x?, y.unwrap_or(1), z.unwrap_or(1)])
+}
+
+fn number(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
 }
 
 /// Reads a declaration such as `.param .align 8 .b8 body[24]`, or `.param .u64 .ptr .align 4 x`.
@@ -73,10 +96,6 @@ fn param(words: &[&str]) -> Param {
             .iter()
             .flat_map(|word| word.split('.'))
             .filter(|part| !part.is_empty())
-    };
-    let number = |text: &str| match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => text.parse().ok(),
     };
     let bits = |part: &str| number(part.strip_prefix(['b', 'u', 's', 'f'])?);
     // The types with no width in their names are handles.

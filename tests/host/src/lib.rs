@@ -23,6 +23,10 @@ pub fn assert_says<T: std::fmt::Debug>(result: warpsmith_host::Result<T>, parts:
 struct Manual;
 
 #[cfg(doctest)]
+#[doc = concat!("```edition2021\n", include_str!("../strict.rs"), "```")]
+struct Strict;
+
+#[cfg(doctest)]
 macro_rules! cases {
     ($($name:ident $fence:literal $code:literal;)*) => {$(
         #[doc = concat!("```", $fence, "\n",

@@ -144,3 +144,38 @@ fn with_a_manifest_the_block_follows_the_rust_parameters() -> Result<()> {
     assert_eq!(counts.download()?, [0, 7]);
     Ok(())
 }
+
+#[test]
+fn a_launch_keeps_to_the_bounds_in_any_compilers_ptx() -> Result<()> {
+    let entry = |name: &str, directives: &str| {
+        format!(
+            ".visible .entry {name}(.param .u64 .ptr .global .align 1 out)\n{directives}\n{{
+                .reg .b32 %x, %y; .reg .b64 %at;
+                ld.param.u64 %at, [out]; mov.u32 %x, %ntid.x; mov.u32 %y, %ntid.y;
+                mad.lo.u32 %x, %y, 1000, %x; red.global.max.u32 [%at], %x; ret;
+            }}\n"
+        )
+    };
+    let cases = [
+        ("as_triton", ".reqntid 128", 1128),
+        ("tile", ".reqntid 16, 4, 1\n.minnctapersm 2", 4016),
+        ("_Z7boundedPj", ".maxntid 384, 1, 1", 1384),
+        ("free", "", 1256),
+    ];
+    let entries = cases.map(|(name, directives, _)| entry(name, directives));
+    let header = ".version 7.0\n.target sm_70\n.address_size 64\n";
+    let (gpu, _) = open()?;
+    let module = gpu.load(&format!("{header}{}\0", entries.concat()))?;
+    let mut out = gpu.zeroed::<u32>(1)?;
+    for (name, _, wanted) in cases {
+        out.fill(0)?;
+        unsafe { module.kernel(name)?.launch(200, args![&mut out])? };
+        assert_eq!(out.download()?, [wanted], "{name}");
+    }
+    for (name, threads, limit) in [("as_triton", 64, "128"), ("_Z7boundedPj", 385, "384")] {
+        let (kernel, shape) = (module.kernel(name)?, Shape::new(1, threads));
+        let result = unsafe { kernel.launch(shape, args![&mut out]) };
+        assert_says(result, &[&threads.to_string(), limit]);
+    }
+    Ok(())
+}

@@ -272,3 +272,12 @@ fn a_typed_launch_allocates_nothing() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_array_of_atomics_is_an_array_of_their_numbers() -> Result<()> {
+    let (gpu, kernels) = open()?;
+    let (bytes, mut bins) = (gpu.upload(&[1, 5, 3, 9])?, gpu.zeroed(1)?);
+    kernels.four_bins(bytes.len(), &bytes, &mut bins)?;
+    assert_eq!(bins.download()?, [[0u32, 3, 0, 1]]);
+    Ok(())
+}

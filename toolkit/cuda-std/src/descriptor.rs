@@ -314,6 +314,13 @@ macro_rules! wrappers {
 }
 
 wrappers!(<T> UnsafeCell<T>: Cell, Cell<T>: Cell, MaybeUninit<T>: Uninit);
+
+// SAFETY: an array has the layout of its items, and allows what they do.
+unsafe impl<T: Wrapper, const N: usize> Wrapper for [T; N] {
+    const WRAPPING: Wrapping = T::WRAPPING;
+    type Inner = [T::Inner; N];
+}
+
 macro_rules! scoped {
     ($($scope:ident),*) => {$(
         // SAFETY: it is transparent, and its scope holds every thread of a launch.

@@ -98,6 +98,14 @@ pub fn tally(pairs: &[Pair], counts: &[AtomicU32]) {
     }
 }
 
+/// Counts the `bytes` by their last two bits.
+#[kernel]
+pub fn four_bins(bytes: &[u8], bins: &[AtomicU32; 4]) {
+    if let Some(byte) = bytes.get(index()) {
+        bins[usize::from(byte % 4)].fetch_add(1, Relaxed);
+    }
+}
+
 /// Writes the grid and then the block, under any shape.
 #[kernel]
 pub fn shape_of(out: &[AtomicU32]) {

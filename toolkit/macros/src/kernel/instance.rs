@@ -5,8 +5,8 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{
-    AngleBracketedGenericArguments, Attribute, Error, GenericArgument, GenericParam, PatType,
-    Result, Signature, Token, TypeParamBound,
+    AngleBracketedGenericArguments, Attribute, Error, GenericArgument, GenericParam, Generics,
+    PatType, Result, Signature, Token, TypeParamBound, WherePredicate,
 };
 
 use super::options::Options;
@@ -92,7 +92,8 @@ pub(super) fn all(
     options: &Options,
 ) -> Result<Vec<Instance>> {
     let function = &signature.ident;
-    let generics: Vec<&GenericParam> = (signature.generics.params.iter())
+    let declared = with_bounds_inline(&signature.generics);
+    let generics: Vec<&GenericParam> = (declared.params.iter())
         .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
         .collect();
     let make = |name: &Ident, cfg, callee, bindings: &[Binding]| {
@@ -148,6 +149,20 @@ pub(super) fn all(
             )
             .collect(),
     }
+}
+
+/// Copies each `where T: Bound` to `T`'s declaration.
+fn with_bounds_inline(generics: &Generics) -> Generics {
+    let mut inline = generics.clone();
+    for predicate in generics.where_clause.iter().flat_map(|it| &it.predicates) {
+        if let WherePredicate::Type(predicate) = predicate
+            && let name = predicate.bounded_ty.to_token_stream().to_string()
+            && let Some(param) = inline.type_params_mut().find(|param| param.ident == name)
+        {
+            param.bounds.extend(predicate.bounds.iter().cloned());
+        }
+    }
+    inline
 }
 
 fn bind((generic, argument): (&&GenericParam, &GenericArgument)) -> Binding {

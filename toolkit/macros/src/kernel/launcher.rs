@@ -23,8 +23,9 @@ pub(super) fn expand(function: &Function, instance: &Instance, safe: bool) -> To
     let unsafety = (!safe).then(|| quote!(unsafe));
 
     let shape = Ident::new("shape", Span::mixed_site());
+    let unnamed = |i| format_ident!("argument_{i}", span = Span::mixed_site());
     let names: Vec<Ident> = (params.iter().enumerate())
-        .map(|(i, param)| (param.binding.clone()).unwrap_or_else(|| format_ident!("argument_{i}")))
+        .map(|(i, param)| (param.binding.clone()).unwrap_or_else(|| unnamed(i)))
         .collect();
     let cfgs: Vec<&TokenStream> = params.iter().map(|param| &param.cfg).collect();
     let types: Vec<&TokenStream> = params.iter().map(|param| &param.ty).collect();

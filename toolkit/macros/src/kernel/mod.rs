@@ -69,7 +69,9 @@ fn is_pointer(ty: &syn::Type) -> bool {
 
 fn check_signature(signature: &Signature) -> Result<Vec<&PatType>> {
     let refuse = |at: &dyn ToTokens, why: &str| Err(Error::new_spanned(at, why));
-    if let ReturnType::Type(_, ty) = &signature.output {
+    if let ReturnType::Type(_, ty) = &signature.output
+        && !matches!(&**ty, syn::Type::Tuple(unit) if unit.elems.is_empty())
+    {
         return refuse(
             ty,
             "a kernel cannot return a value: write it to an `Out` parameter",
@@ -150,7 +152,7 @@ fn bound(value: &Option<TokenStream>, most: u32, name: &str) -> TokenStream {
     let most = LitInt::new(&most.to_string(), value.span());
     // The lints are for the user's code, and the expression's span makes this look like theirs.
     quote_spanned!(value.span()=> {
-        #[allow(unused_parens, clippy::unnecessary_cast)]
+        #[allow(trivial_numeric_casts, unused_parens, clippy::unnecessary_cast)]
         let bound = (#value) as usize;
         ::core::assert!(::core::matches!(bound, 1..=#most), #message);
         bound
