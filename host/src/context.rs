@@ -1,7 +1,7 @@
 //! What every handle to one device shares.
 
 use std::ptr;
-use std::sync::{Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use cust::context::{CurrentContext, ResourceLimit};
 use cust::device::Device;
@@ -23,7 +23,7 @@ pub(crate) struct Context {
     pub limits: DeviceLimits,
     /// Its streams.
     pub lanes: Mutex<Vec<Weak<Lane>>>,
-    pub turn: Turn,
+    pub turn: Arc<Turn>,
 }
 
 impl Context {

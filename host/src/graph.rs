@@ -83,6 +83,7 @@ impl Graph {
         let touches = self.touches.iter();
         let touches =
             Vec::from_iter(touches.map(|&(ref resource, access)| Touch { resource, access }));
+        let _unpaused = lane.context.turn.between_pauses()?;
         queue::submit_alone(lane, &touches, |stream| {
             if touches
                 .iter()

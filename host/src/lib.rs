@@ -74,6 +74,7 @@ pub use memory::{
 };
 pub use module::Module;
 pub use params::Params;
+pub use queue::ReplayPause;
 pub use shape::{Dim, Shape};
 pub use signature::Signature;
 pub use stream::Stream;

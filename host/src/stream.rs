@@ -8,7 +8,7 @@ use cust::event::EventFlags;
 
 use crate::memory::{Place, Pool};
 use crate::queue::{Lane, capture};
-use crate::{Buffer, Element, Event, Result, SharedType, Slice};
+use crate::{Buffer, Element, Event, ReplayPause, Result, SharedType, Slice};
 
 /// A queue whose work runs in order, and may overlap with that of other streams.
 ///
@@ -94,6 +94,14 @@ impl Stream {
     /// Whether everything queued on it has finished. This does not block.
     pub fn is_idle(&self) -> Result<bool> {
         self.lane.poll()
+    }
+
+    /// Makes other threads wait to replay a graph on this device, for as long as the result lives.
+    ///
+    /// A replay needs no borrow, so it can write a buffer between two launches that borrow it.
+    /// Unsafe code holds a pause while a later launch trusts what an earlier one saw or wrote.
+    pub fn pause_replays(&self) -> ReplayPause {
+        self.lane.context.turn.pause()
     }
 
     /// cust's stream, for its launches and for other libraries.

@@ -19,6 +19,7 @@ use cust::event::EventFlags;
 
 pub(crate) use lane::{Lane, Mark};
 pub(crate) use resource::{Access, Owned, Resource};
+pub use turn::ReplayPause;
 pub(crate) use turn::Turn;
 
 use crate::Result;

@@ -1,6 +1,7 @@
 //! Capture, replay and update.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 
 use warpsmith_host::cust::sys;
@@ -148,5 +149,34 @@ fn raw_work_joins_a_capture_in_order() -> Result<()> {
     assert_eq!(buffer.download()?, [0, 0]);
     graph.replay()?;
     assert_eq!(buffer.download()?, [2, 1]);
+    Ok(())
+}
+
+#[test]
+fn no_replay_falls_within_a_pause() -> Result<()> {
+    let gpu = Gpu::best()?;
+    let mut buffer = gpu.zeroed::<u32>(1)?;
+    let (graph, started) = (gpu.capture(|_| buffer.fill(9))?, AtomicBool::new(false));
+    thread::scope(|scope| {
+        let (outer, inner) = (gpu.stream().pause_replays(), gpu.stream().pause_replays());
+        assert_says(graph.replay(), &["this thread has paused"]);
+        let replay = scope.spawn(|| {
+            started.store(true, SeqCst);
+            graph.replay()
+        });
+        drop(inner);
+        while !started.load(SeqCst) {
+            thread::yield_now();
+        }
+        for value in 10..60 {
+            buffer.fill(value)?;
+            thread::yield_now();
+            assert_eq!(buffer.download()?, [value]);
+        }
+        assert!(!replay.is_finished());
+        drop(outer);
+        replay.join().unwrap()
+    })?;
+    assert_eq!(buffer.download()?, [9]);
     Ok(())
 }
