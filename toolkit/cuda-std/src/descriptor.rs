@@ -39,6 +39,10 @@ pub struct Kernel {
 // SAFETY: the only pointers are to functions.
 unsafe impl Sync for Kernel {}
 
+/// A macro cannot warn, but a use of this does.
+#[deprecated = "this option has no effect: `#[kernel]` knows `max_threads`, `min_blocks`, `block`, `axes` and `instances`"]
+pub const UNKNOWN_OPTION: () = ();
+
 /// A static that the host can set.
 #[repr(C)]
 pub struct Static {

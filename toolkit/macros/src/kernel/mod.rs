@@ -42,9 +42,12 @@ pub(crate) fn expand(options: TokenStream, function: &Function) -> Result<TokenS
         })
     });
     let (instances, function) = (instances.collect::<Result<Vec<_>>>()?, unmarked(function));
+    let warnings = (options.unknown.iter())
+        .map(|&at| quote_spanned!(at=> const _: () = ::cuda_std::__private::UNKNOWN_OPTION;));
     Ok(quote! {
         #[allow(dead_code)]
         #function
+        #(#warnings)*
         #(#instances)*
     })
 }
@@ -169,7 +172,7 @@ mod tests {
         let plain: Function = parse_quote!(
             fn k() {}
         );
-        let cases: [(TokenStream, Function, &str); 10] = [
+        let cases: [(TokenStream, Function, &str); _] = [
             (
                 quote!(),
                 parse_quote!(
@@ -215,11 +218,6 @@ mod tests {
                 ),
                 "ASCII",
             ),
-            (
-                quote!(max_thread = 1),
-                plain.clone(),
-                "expected `max_threads`",
-            ),
             (quote!(min_blocks = 1), plain.clone(), "needs `max_threads`"),
             (quote!(max_threads = 1, max_threads = 2), plain, "twice"),
         ];
@@ -227,5 +225,16 @@ mod tests {
             let error = expand(options, &function).unwrap_err().to_string();
             assert!(error.contains(expected), "{error}");
         }
+    }
+
+    #[test]
+    fn only_an_option_that_no_one_knows_is_warned_of() {
+        let plain: Function = parse_quote!(
+            fn k() {}
+        );
+        let options = quote!(max_thread = 2 * N, grid_dim = (1, 2), fast, max_threads = 7);
+        let code = expand(options, &plain).unwrap().to_string();
+        assert_eq!(code.matches("UNKNOWN_OPTION").count(), 2);
+        assert!(code.contains("(7)"), "{code}");
     }
 }

@@ -1,7 +1,8 @@
 //! What can stand in `#[kernel(..)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::parse::{Parse, Parser};
+use syn::spanned::Spanned;
 use syn::{Error, Result, Token, parenthesized};
 
 use super::instance::Named;
@@ -13,6 +14,8 @@ pub(super) struct Options {
     pub axes: Option<syn::Expr>,
     pub block: Option<[syn::Expr; 3]>,
     pub instances: Vec<Named>,
+    /// Where each option stands that has no meaning.
+    pub unknown: Vec<Span>,
 }
 
 pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
@@ -32,16 +35,15 @@ pub(super) fn parse(tokens: TokenStream) -> Result<Options> {
             parenthesized!(list in meta.input);
             (options.instances).extend(list.parse_terminated(Named::parse, Token![,])?);
             return Ok(());
-        } else if meta.path.is_ident("grid_dim") || meta.path.is_ident("block_dim") {
-            // Rust-CUDA accepts these two hints, and gives them no effect.
-            return meta.value()?.step(|cursor| {
-                let skipped = cursor.token_tree().map(|(_, rest)| ((), rest));
-                skipped.ok_or_else(|| cursor.error("expected a value"))
-            });
         } else {
-            return Err(
-                meta.error("expected `max_threads`, `min_blocks`, `block`, `axes` or `instances`")
-            );
+            // Rust-CUDA accepts any option, and gives none an effect. It has named these two.
+            if !meta.path.is_ident("grid_dim") && !meta.path.is_ident("block_dim") {
+                options.unknown.push(meta.path.span());
+            }
+            while !meta.input.is_empty() && !meta.input.peek(Token![,]) {
+                meta.input.parse::<TokenTree>()?;
+            }
+            return Ok(());
         };
         match slot.replace(meta.value()?.parse()?) {
             Some(_) => Err(meta.error("this option is given twice")),
