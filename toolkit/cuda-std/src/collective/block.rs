@@ -73,6 +73,19 @@ impl<const MAX: usize> Block<MAX> {
         Self { rank, size, marker }
     }
 
+    /// The same block, known to have no partial warp, which makes the warps' masks constants.
+    ///
+    /// # Panics
+    ///
+    /// If its size is no multiple of 32.
+    #[inline(always)]
+    pub fn of_whole_warps(self) -> Self {
+        // In this form the compiler cannot forget that the low bits are zero.
+        let size = (self.size / 32).min(32) * 32;
+        assert!(self.rank < size, "the block has a partial warp");
+        Self { size, ..self }
+    }
+
     /// This thread's warp.
     #[inline(always)]
     pub fn warp(self) -> Warp<MAX> {
@@ -111,18 +124,25 @@ impl<const MAX: usize> Block<MAX> {
         );
     }
 
+    /// Shares the `total` of each warp, which its lane `holder` has. The result holds them until
+    /// the next barrier, which the caller supplies.
+    #[inline(always)]
+    fn share<T: Element>(self, total: T, holder: usize) -> *const T {
+        let totals = shared::variable::<Totals, [T; 32]>().cast::<T>();
+        if self.warp().rank() == holder {
+            // SAFETY: each warp has its own element, and the last readers have passed a barrier.
+            unsafe { totals.add(self.rank() / 32).write(total) };
+        }
+        self.sync_all();
+        totals
+    }
+
     /// Combines the `total` of each warp, which its lane `holder` has. The first result is for the
     /// warps before this one, and means nothing in the first warp. The second is for them all.
     #[inline(always)]
     fn across_warps<T: Element>(self, total: T, holder: usize, op: impl Fn(T, T) -> T) -> (T, T) {
-        let totals = shared::variable::<Totals, [T; 32]>().cast::<T>();
-        let own = self.rank / 32;
-        if self.warp().rank() == holder {
-            // SAFETY: each warp has its own element, and the last readers have passed a barrier.
-            unsafe { totals.add(own as usize).write(total) };
-        }
-        self.sync_all();
-        // SAFETY: every warp has written its element, and none writes before the next barrier.
+        let (totals, own) = (self.share(total, holder), self.rank / 32);
+        // SAFETY: every warp has written its element.
         let total_of = |warp: u32| unsafe { totals.add(warp as usize).read() };
         let mut sum = total_of(0);
         let mut before = sum;
@@ -174,8 +194,17 @@ impl<const MAX: usize> Group for Block<MAX> {
 
     #[inline(always)]
     fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
-        let total = self.warp().reduce_to_first(value, &op);
-        self.across_warps(total, 0, &op).1
+        let warp = self.warp();
+        let total = warp.reduce_to_first(value, warp.size(), &op);
+        if MAX <= 256 || !self.size.is_multiple_of(32) {
+            return self.across_warps(total, 0, &op).1;
+        }
+        // With many warps, it is faster for each to reduce their totals, a lane for each.
+        let (totals, warps) = (self.share(total, 0), self.size() / 32);
+        // SAFETY: every warp has written its element.
+        let total = unsafe { totals.add(warp.rank().min(warps - 1)).read() };
+        self.sync();
+        warp.broadcast(warp.reduce_to_first(total, warps, &op), 0)
     }
 
     #[inline(always)]

@@ -117,6 +117,9 @@ impl<const MAX: usize> Warp<MAX> {
     }
 
     /// What is read from a lane that has returned need not be a valid value.
+    ///
+    /// It belongs after the first shuffle. LLVM would move the caller's arithmetic past an earlier
+    /// check, and keep all of its operands in registers until then.
     #[inline(always)]
     pub(super) fn check_presence(self) {
         assert!(
@@ -145,7 +148,7 @@ impl<const MAX: usize> Warp<MAX> {
         unsafe { words.value }
     }
 
-    /// The value of the lane `distance` below, if there is one.
+    /// The value of the lane `distance` below, if there is one. No lane may have returned.
     #[inline(always)]
     pub(super) fn below<T: Element>(self, value: T, distance: u32) -> Option<T> {
         let other = self.shuffle::<T, UP>(value, distance);
@@ -153,14 +156,21 @@ impl<const MAX: usize> Warp<MAX> {
         (self.rank >= distance).then(|| unsafe { other.assume_init() })
     }
 
-    /// A reduction whose result only the first lane has.
+    /// A reduction of the first `lanes`, at most all of them, whose result only the first has.
     #[inline(always)]
-    pub(super) fn reduce_to_first<T: Element>(self, mut value: T, op: impl Fn(T, T) -> T) -> T {
-        self.check_presence();
+    pub(super) fn reduce_to_first<T: Element>(
+        self,
+        mut value: T,
+        lanes: usize,
+        op: impl Fn(T, T) -> T,
+    ) -> T {
         for step in 0..5 {
             unroll!();
             let other = self.shuffle::<T, DOWN>(value, 1 << step);
-            if self.rank + (1 << step) < self.size {
+            if step == 0 {
+                self.check_presence();
+            }
+            if self.rank + (1 << step) < self.size.min(lanes as u32) {
                 // SAFETY: that lane is in the group, and passed a `T`.
                 value = op(value, unsafe { other.assume_init() });
             }
@@ -212,16 +222,20 @@ impl<const MAX: usize> Group for Warp<MAX> {
     #[inline(always)]
     fn reduce<T: Element>(self, value: T, op: impl Fn(T, T) -> T) -> T {
         // SAFETY: a group has a first lane, and the reduction checks that none has returned.
-        unsafe { self.read(self.reduce_to_first(value, op), 0) }
+        unsafe { self.read(self.reduce_to_first(value, self.size(), op), 0) }
     }
 
     #[inline(always)]
     fn inclusive_scan<T: Element>(self, mut value: T, op: impl Fn(T, T) -> T) -> T {
-        self.check_presence();
         for step in 0..5 {
             unroll!();
-            if let Some(before) = self.below(value, 1 << step) {
-                value = op(before, value);
+            let other = self.shuffle::<T, UP>(value, 1 << step);
+            if step == 0 {
+                self.check_presence();
+            }
+            if self.rank >= 1 << step {
+                // SAFETY: that lane is in the group, and passed a `T`.
+                value = op(unsafe { other.assume_init() }, value);
             }
         }
         value
