@@ -150,6 +150,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// An [`Error::Arguments`], for a function that checks a kernel's arguments itself.
+    pub fn arguments(message: String) -> Self {
+        Self::Arguments { message }
+    }
+
     /// The driver's code, if the error has one.
     pub fn code(&self) -> Option<Code> {
         match self {

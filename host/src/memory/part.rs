@@ -46,6 +46,41 @@ impl<T, P> Slice<T, P> {
         Ok(self.cuts(len)?.map(|part| PartMut(part, PhantomData)))
     }
 
+    /// The first `len` elements of the same bytes as `U`s, if they are there and aligned.
+    ///
+    /// # Safety
+    ///
+    /// What is read as a `U` is a valid one.
+    pub unsafe fn reinterpret<U>(&self, len: usize) -> Result<Part<'_, U, P>> {
+        Ok(Part(self.retype(len)?, PhantomData))
+    }
+
+    /// As [`reinterpret`](Self::reinterpret), to be written.
+    ///
+    /// # Safety
+    ///
+    /// The same, and what is later read as a `T` is a valid one.
+    pub unsafe fn reinterpret_mut<U>(&mut self, len: usize) -> Result<PartMut<'_, U, P>> {
+        Ok(PartMut(self.retype(len)?, PhantomData))
+    }
+
+    fn retype<U>(&self, len: usize) -> Result<Holder<U, P>> {
+        let mut span = self.span().clone();
+        let (size, align) = (size_of::<U>() as u64, align_of::<U>() as u64);
+        if span.bytes == 0 {
+            span.words[0] = span.address().next_multiple_of(align);
+        }
+        let bytes = size.saturating_mul(len as u64);
+        if bytes > span.bytes || !span.address().is_multiple_of(align) {
+            let message = format!(
+                "{self:?} does not hold {len} elements of size {size} and alignment {align}"
+            );
+            return Err(Error::Range { message });
+        }
+        (span.words[1], span.bytes) = (len as u64, bytes);
+        Ok(Holder::new(span))
+    }
+
     fn cuts(&self, len: usize) -> Result<impl Iterator<Item = Holder<T, P>>> {
         if len == 0 {
             let message = "a chunk needs at least one element".into();
