@@ -12,12 +12,20 @@
 //!
 //! There are two default features, which `default-features = false` leaves out. `demo` is the path
 //! tracer that `cargo run` starts. `emulator` runs and checks kernels on the CPU if there is no card.
+//!
+//! [`Algorithms`] has reductions, scans, selections, histograms, sorts, transposition, softmax and
+//! layer norm. The feature `algorithms` builds them all, and `reduce`, `scan`, `select`,
+//! `histogram`, `sort`, `transpose` and `rows` each build one family.
 
+mod algorithms;
 #[cfg(feature = "demo")]
 #[doc(hidden)]
 pub mod demo;
 
+#[cfg(feature = "histogram")]
+pub use algorithms::Sample;
+pub use algorithms::{Algorithms, Number};
 #[cfg(feature = "emulator")]
 pub use warpsmith_host::emulator;
-pub use warpsmith_host::{Buffer, Error, Gpu, Result};
+pub use warpsmith_host::{Buffer, Error, Gpu, Module, Part, PartMut, Result, Slice, Stream};
 pub use warpsmith_types::{SharedType, glam};

@@ -1,0 +1,20 @@
+//! Compiles the kernels that make inputs and compare results.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use cuda_builder::CudaBuilder;
+
+fn main() -> ExitCode {
+    let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    match CudaBuilder::new("kernels")
+        .copy_to(out_dir.join("kernels.ptx"))
+        .build()
+    {
+        Ok(_) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Softmax and layer norm.
+
+use warpsmith_host::{Result, Shape, SharedType, Slice, args};
+use warpsmith_kernels::tuning::{FEW_ROW_ITEMS, LONG_ROW_THREADS, ROW_ITEMS, SHORT_ROW_THREADS};
+use warpsmith_types::glam::Vec4;
+
+use super::{Algorithms, check_len, count_rows, count_tiles};
+
+/// The scales, the shifts and the epsilon of a layer norm.
+type Norm<'a> = (&'a Slice<f32>, &'a Slice<f32>, f32);
+
+/// Functions of each row of a matrix, with the feature `rows`. The rows follow one another.
+impl Algorithms {
+    /// Sets each element to its exponential over the sum of its row's, without overflow.
+    ///
+    /// Negative infinity gives zero. A row that has a NaN or positive infinity, or nothing but
+    /// negative infinity, becomes NaN.
+    pub fn softmax(
+        &self,
+        input: &Slice<f32>,
+        columns: usize,
+        output: &mut Slice<f32>,
+    ) -> Result<()> {
+        self.each_row(input, columns, None, output)
+    }
+
+    /// Sets each element to `(x - mean) / sqrt(variance + epsilon) * scale + shift`, with the mean
+    /// and the variance of its row. `scale` and `shift` have an element for each column.
+    pub fn layer_norm(
+        &self,
+        input: &Slice<f32>,
+        scale: &Slice<f32>,
+        shift: &Slice<f32>,
+        epsilon: f32,
+        output: &mut Slice<f32>,
+    ) -> Result<()> {
+        check_len("shift", shift.len(), "to match `scale`", scale.len())?;
+        self.each_row(input, scale.len(), Some((scale, shift, epsilon)), output)
+    }
+
+    fn each_row(
+        &self,
+        input: &Slice<f32>,
+        columns: usize,
+        norm: Option<Norm<'_>>,
+        output: &mut Slice<f32>,
+    ) -> Result<()> {
+        if count_rows(input.len(), columns, output.len())? == 0 {
+            return Ok(());
+        }
+        let (scale, shift, _) = norm.unwrap_or((input, input, 0.0));
+        // SAFETY: any bytes are floats.
+        let is_aligned =
+            |slice: &Slice<f32>| unsafe { slice.reinterpret::<Vec4>(slice.len() / 4) }.is_ok();
+        // Here the kernel of `Vec4`s is a few registers short, and slower than the one of floats.
+        let is_slower =
+            norm.is_some() && (32 * FEW_ROW_ITEMS + 1..=512 * ROW_ITEMS).contains(&columns);
+        match !is_slower
+            && columns.is_multiple_of(4)
+            && [input, output, scale, shift].into_iter().all(is_aligned)
+        {
+            true => self.each_row_as::<Vec4>(input, columns, norm, output),
+            false => self.each_row_as::<f32>(input, columns, norm, output),
+        }
+    }
+
+    /// `L` is `f32` or `Vec4`, and every row is whole `L`s.
+    fn each_row_as<L: SharedType>(
+        &self,
+        input: &Slice<f32>,
+        columns: usize,
+        norm: Option<Norm<'_>>,
+        output: &mut Slice<f32>,
+    ) -> Result<()> {
+        const KERNELS: [[[&str; 3]; 2]; 2] = [
+            [
+                ["softmax_short_1", "softmax_block_1", "softmax_long_1"],
+                ["softmax_short_4", "softmax_block_4", "softmax_long_4"],
+            ],
+            [
+                [
+                    "layer_norm_short_1",
+                    "layer_norm_block_1",
+                    "layer_norm_long_1",
+                ],
+                [
+                    "layer_norm_short_4",
+                    "layer_norm_block_4",
+                    "layer_norm_long_4",
+                ],
+            ],
+        ];
+        let (rows, width) = (input.len() / columns, size_of::<L>() / 4);
+        let lanes = columns.div_ceil(FEW_ROW_ITEMS).next_power_of_two();
+        let (kind, rows_per_block, threads) = match columns.div_ceil(ROW_ITEMS) {
+            _ if lanes <= 32 => (0, SHORT_ROW_THREADS / lanes, SHORT_ROW_THREADS),
+            threads @ ..=1024 => (1, 1, threads.next_multiple_of(32)),
+            _ => (2, 1, LONG_ROW_THREADS),
+        };
+        let shape = Shape::new(count_tiles(rows, rows_per_block)?, threads as u32);
+        let kernel = self.kernel(KERNELS[usize::from(norm.is_some())][width / 4][kind])?;
+        let (len, columns, bits) = (input.len() / width, columns / width, lanes.ilog2());
+        // SAFETY: any bytes are floats, and that is the kernel's shape.
+        unsafe {
+            let (input, mut output) = (
+                input.reinterpret::<L>(len)?,
+                output.reinterpret_mut::<L>(len)?,
+            );
+            let Some((scale, shift, epsilon)) = norm else {
+                return kernel.launch(shape, args![&input, &mut output, columns, bits]);
+            };
+            let (scale, shift) = (
+                scale.reinterpret::<L>(columns)?,
+                shift.reinterpret::<L>(columns)?,
+            );
+            kernel.launch(
+                shape,
+                args![&input, &mut output, columns, bits, &scale, &shift, epsilon],
+            )
+        }
+    }
+}
