@@ -1,9 +1,10 @@
-//! Compiles the Rust twins to PTX with the default options, as a user would.
+//! Compiles the Rust twins to PTX with the default options, as a user would, and with panics that
+//! only trap.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use cuda_builder::CudaBuilder;
+use cuda_builder::{CudaBuilder, OnPanic};
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
@@ -16,14 +17,15 @@ fn main() -> ExitCode {
     }
 
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    match CudaBuilder::new("kernels")
-        .copy_to(out_dir.join("twins.ptx"))
-        .build()
-    {
-        Ok(_) => ExitCode::SUCCESS,
-        Err(error) => {
+    for (file, on_panic) in [
+        ("twins.ptx", OnPanic::default()),
+        ("trap_only.ptx", OnPanic::Trap),
+    ] {
+        let builder = CudaBuilder::new("kernels").on_panic(on_panic);
+        if let Err(error) = builder.copy_to(out_dir.join(file)).build() {
             eprintln!("error: {error}");
-            ExitCode::FAILURE
+            return ExitCode::FAILURE;
         }
     }
+    ExitCode::SUCCESS
 }

@@ -6,7 +6,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use cuda_builder::{CudaBuilder, NvvmArch};
+use cuda_builder::{CudaBuilder, NvvmArch, OnPanic};
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
@@ -26,7 +26,7 @@ fn build() -> Result<(), String> {
         Err(_) => NvvmArch::default(),
     };
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for feature in ["general", "floats", "loops", "formatting"] {
+    for feature in ["general", "floats", "loops", "formatting", "panics"] {
         CudaBuilder::new("kernels")
             .arch(arch)
             .build_args(&["--features", feature])
@@ -34,5 +34,12 @@ fn build() -> Result<(), String> {
             .build()
             .map_err(|error| error.to_string())?;
     }
+    CudaBuilder::new("kernels")
+        .arch(arch)
+        .build_args(&["--features", "panics"])
+        .on_panic(OnPanic::Assert)
+        .copy_to(out_dir.join("assertions.ptx"))
+        .build()
+        .map_err(|error| error.to_string())?;
     Ok(())
 }

@@ -27,6 +27,7 @@ use crate::report::{Cell, Report, Row};
 use crate::twins::Twin;
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/twins.ptx"));
+const TRAP_ONLY: &str = include_str!(concat!(env!("OUT_DIR"), "/trap_only.ptx"));
 
 /// Times Rust kernels against their CUDA C++ twins. It needs a card, and `nvcc` on the PATH.
 ///
@@ -41,6 +42,9 @@ struct Options {
     /// Also time this build of the Rust kernels, in a column of its own (repeatable)
     #[arg(long, value_name = "FILE")]
     ptx: Vec<PathBuf>,
+    /// Also time a build whose panics only trap, to show what reporting them costs
+    #[arg(long)]
+    trap_only: bool,
     /// Only check the small sizes against the CPU, and time nothing
     #[arg(long)]
     check: bool,
@@ -64,6 +68,7 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<ExitCode> {
     let twins = twins::select(&options.filters)?;
     let mut builds = vec![("Rust".to_owned(), PTX.to_owned())];
+    builds.extend((options.trap_only).then(|| ("trap-only".to_owned(), TRAP_ONLY.to_owned())));
     for path in &options.ptx {
         let ptx = fs::read_to_string(path).with_context(|| format!("cannot read {path:?}"))?;
         builds.push((path.with_extension("").display().to_string(), ptx));

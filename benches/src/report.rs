@@ -185,6 +185,21 @@ impl Report {
             self.rows.len()
         ))
     }
+
+    /// The most time and registers that the built-in build takes beyond another.
+    fn excess(&self, column: usize) -> Option<String> {
+        let ratio = |row: &Row| Some((row.ratio(RUST)? / row.ratio(column)?, row.twin.clone()));
+        let ratios: Vec<_> = self.rows.iter().filter_map(ratio).collect();
+        let (worst, twin) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let logs: f64 = ratios.iter().map(|(ratio, _)| ratio.ln()).sum();
+        let more =
+            |row: &Row| (row.cell(RUST).registers).saturating_sub(row.cell(column).registers);
+        Some(format!(
+            "geometric mean {:.3}, worst {worst:.3} ({twin}), at most {} more registers",
+            (logs / ratios.len() as f64).exp(),
+            self.rows.iter().map(more).max()?
+        ))
+    }
 }
 
 impl fmt::Display for Report {
@@ -199,6 +214,9 @@ impl fmt::Display for Report {
         for (build, column) in self.builds.iter().zip(RUST..) {
             if let Some(totals) = self.totals(column) {
                 writeln!(f, "- {build}: {totals}")?;
+            }
+            if let Some(excess) = self.excess(column).filter(|_| column != RUST) {
+                writeln!(f, "- Rust over {build}: {excess}")?;
             }
         }
         for row in &self.rows {

@@ -33,6 +33,15 @@ pub enum Error {
         /// The driver's code.
         code: Code,
     },
+    /// A kernel panicked. This shows at the next call that waits for it, and at every later one on
+    /// the device.
+    #[non_exhaustive]
+    Panic {
+        /// The message, the place and the thread.
+        panic: Box<crate::Panic>,
+        /// The driver's code.
+        code: Code,
+    },
     /// The emulator stopped a kernel. As with a card's fault, this shows at the next call after
     /// the launch, and at every later one on the device.
     #[cfg(feature = "emulator")]
@@ -160,6 +169,7 @@ impl Error {
         match self {
             Self::Unavailable(reason) => Some(reason.code()),
             Self::Driver { code, .. }
+            | Self::Panic { code, .. }
             | Self::Device { code, .. }
             | Self::Jit { code, .. }
             | Self::UnsupportedPtx { code, .. } => Some(*code),
@@ -200,6 +210,11 @@ impl Error {
 
     /// The error for a call in the current context that gave `code`.
     pub(crate) fn driver(operation: impl fmt::Display, code: Code) -> Self {
+        if is_kernel_fault(code)
+            && let Some(panic) = Self::from_panic(code)
+        {
+            return panic;
+        }
         #[cfg(feature = "emulator")]
         if is_kernel_fault(code)
             && let Some(finding) = emulator::finding()
@@ -216,6 +231,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unavailable(reason) => reason.fmt(f),
+            Self::Panic { panic, .. } => panic.fmt(f),
             Self::Driver { operation, code } => {
                 write!(f, "could not {operation}: {code}")?;
                 if is_kernel_fault(*code) {

@@ -20,10 +20,6 @@ use crate::queue::{self, Lane, Touch};
 use crate::shape::{KernelLimits, Launch};
 use crate::{Error, Result, Shape, Signature};
 
-/// The stack that a recursive kernel gets beyond one pass through each function. The driver's
-/// default is 1 KiB in all, and each KiB takes about 260 MiB of a large card's memory.
-const RECURSION_BYTES: usize = 8 * 1024;
-
 /// A launch with up to this many PTX parameters, and this many buffers, allocates nothing.
 pub(crate) type Slots = SmallVec<[*mut c_void; 128]>;
 pub(crate) type Touches<'a> = SmallVec<[Touch<'a>; 32]>;
@@ -53,7 +49,7 @@ impl Function {
         let raw = raw.or_fail(format_args!("load the kernel `{}`", kernel.name))?;
         // The driver sizes the stack itself only when the call graph has no cycle.
         if kernel.recursive {
-            context.reserve_stack((kernel.stack_bytes as usize).saturating_add(RECURSION_BYTES))?;
+            context.reserve_stack(kernel.stack_bytes as usize)?;
         }
         let get = |which| {
             let value = raw.get_attribute(which).map(i32::cast_unsigned);

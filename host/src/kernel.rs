@@ -15,7 +15,7 @@ use crate::{Argument, Dim, Error, Params, Result, Shape, Signature, Stream};
 ///
 /// Its settings hold for every launch of that module's kernel, typed ones too.
 ///
-/// A kernel that may recurse gets 8 KiB of stack per thread for it.
+/// A kernel that may recurse gets the stack for the builder's `recursion_depth`.
 /// [`Gpu::reserve_stack`](crate::Gpu::reserve_stack) gives more.
 #[derive(Clone)]
 pub struct Kernel {

@@ -47,6 +47,7 @@ mod layout;
 mod memory;
 mod module;
 mod outline;
+mod panic;
 mod params;
 mod queue;
 mod shape;
@@ -73,6 +74,7 @@ pub use memory::{
     Shaped, ShapedPart, ShapedPartMut, Slice,
 };
 pub use module::Module;
+pub use panic::Panic;
 pub use params::Params;
 pub use queue::ReplayPause;
 pub use shape::{Dim, Shape};

@@ -281,7 +281,7 @@ fn a_recursive_kernel_gets_a_larger_stack() {
         let stack = || CurrentContext::get_resource_limit(ResourceLimit::StackSize).unwrap();
         let gpu = Gpu::best().unwrap();
         let mut tree = kernel("tree", []);
-        (tree.recursive, tree.stack_bytes) = (true, 96);
+        (tree.recursive, tree.stack_bytes) = (true, 8192 + 96);
         let module = gpu.load(&ptx([kernel("flat", []), tree])).unwrap();
         module.kernel("flat").unwrap();
         assert_eq!(stack(), 1024);

@@ -11,12 +11,16 @@ use fastrand::Rng;
 use warpsmith_host::{Buffer, Gpu, Kernel, Module, SharedType};
 
 /// The test kernels, as `build.rs` compiled them: a module for each feature of their crate.
-const PTX: [&str; 4] = [
+const PTX: [&str; 5] = [
     include_str!(concat!(env!("OUT_DIR"), "/general.ptx")),
     include_str!(concat!(env!("OUT_DIR"), "/floats.ptx")),
     include_str!(concat!(env!("OUT_DIR"), "/loops.ptx")),
     include_str!(concat!(env!("OUT_DIR"), "/formatting.ptx")),
+    include_str!(concat!(env!("OUT_DIR"), "/panics.ptx")),
 ];
+
+/// The kernels of the feature `panics`, built with `OnPanic::Assert`.
+pub const ASSERTIONS: &str = include_str!(concat!(env!("OUT_DIR"), "/assertions.ptx"));
 
 fn position(kernel: &str) -> usize {
     let entry = format!(".entry {kernel}(");
@@ -100,6 +104,11 @@ where
 /// A kernel's fault leaves the device unusable in its process, and its printing cannot be captured
 /// from within.
 pub fn in_child_process(body: impl FnOnce()) -> Option<String> {
+    output_of_child(body).map(|[stdout, _]| stdout)
+}
+
+/// As [`in_child_process`], but it returns both standard output and standard error.
+pub fn output_of_child(body: impl FnOnce()) -> Option<[String; 2]> {
     const MARK: &str = "WARPSMITH_TEST_CHILD";
     const DONE: &str = "the child's body returned";
     if env::var_os(MARK).is_some() {
@@ -124,7 +133,7 @@ pub fn in_child_process(body: impl FnOnce()) -> Option<String> {
         status.success() && stdout.contains(DONE),
         "{status}\n{stdout}\n{stderr}"
     );
-    Some(stdout)
+    Some([stdout, stderr])
 }
 
 #[cfg(doctest)]
@@ -132,5 +141,6 @@ pub fn in_child_process(body: impl FnOnce()) -> Option<String> {
 #[doc = include_str!("../../docs/devices.md")]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/maths.md")]
+#[doc = include_str!("../../docs/panics.md")]
 #[doc = include_str!("../../docs/testing.md")]
 struct Manual;

@@ -1,17 +1,11 @@
-//! Loops give the host's results, and trap exactly where the host panics.
-//!
-//! A trap ends the launch and spoils its process. So that one launch can try a thousand cases, most
-//! tests here run the PTX with each `trap` made an `exit`, which ends only its thread.
-
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::{LazyLock, Once};
+//! Loops give the host's results, and panic exactly where the host does, with the same message.
 
 use fastrand::Rng;
-use warpsmith_host::{Kernel, Module, Result, Shape, args};
+use warpsmith_host::{Kernel, Result, Shape, args};
 use warpsmith_test_kernels::loops::{COPIES, Case, INDEXED, ITERATORS, ROOM, Routine};
-use warpsmith_tests::{gpu, in_child_process, kernel, ptx_of, random, upload, words, zeroed};
+use warpsmith_tests::{in_child_process, kernel, ptx_of, random, upload, words, zeroed};
 
+use crate::reports::{Caught, Reports, catch};
 use crate::runtime::assert_trapped;
 
 type Row = [u32; ROOM];
@@ -57,23 +51,9 @@ fn cases() -> Vec<Case> {
     cases
 }
 
-/// Calls `routine` on the host, and returns `None` in silence if it panics.
-fn on_host(routine: Routine, case: Case, input: &Row, row: &mut Row) -> Option<u32> {
-    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !QUIET.get() {
-                report(info);
-            }
-        }));
-    });
+fn on_host(routine: Routine, case: Case, input: &Row, row: &mut Row) -> Result<u32, Caught> {
     let (x, y) = (&input[..case.lengths[0]], &mut row[..case.lengths[1]]);
-    QUIET.set(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(|| routine(x, y, case.numbers)));
-    QUIET.set(false);
-    result.ok()
+    catch(|| routine(x, y, case.numbers))
 }
 
 /// For each case, the hash if its thread returned, and what became of its row.
@@ -97,34 +77,45 @@ fn on_device(
 }
 
 /// Describes the first case in which the device differs from the host.
-fn difference(name: &str, routine: Routine, cases: &[Case]) -> Option<String> {
-    static EXITING: LazyLock<Module> = LazyLock::new(|| {
-        let ptx = ptx_of(INDEXED[0].0).replace("trap;", "exit;");
-        gpu().load(&ptx).unwrap()
-    });
+fn difference(
+    reports: &mut Reports,
+    name: &str,
+    routine: Routine,
+    cases: &[Case],
+) -> Option<String> {
     let (input, start) = (row(2), row(3));
-    let found = on_device(&EXITING.kernel(name).unwrap(), cases, &input, start);
+    let found = on_device(&reports.kernel(name), cases, &input, start);
     let found = found.unwrap_or_else(|error| panic!("{name}: {error}"));
-    cases.iter().zip(found).find_map(|(&case, (hash, row))| {
-        let mut expected_row = start;
-        let expected = on_host(routine, case, &input, &mut expected_row);
-        // A trap may come before writes that the host made, but nothing is written out of bounds.
-        let from = if expected.is_some() {
-            0
-        } else {
-            case.lengths[1]
-        };
-        let (found, expected) = ((hash, &row[from..]), (expected, &expected_row[from..]));
-        (found != expected)
-            .then(|| format!("{name}, {case:x?}:\n  device {found:x?}\n    host {expected:x?}"))
-    })
+    let found = found.into_iter().zip(reports.take());
+    cases
+        .iter()
+        .zip(found)
+        .find_map(|(&case, ((hash, row), panic))| {
+            let mut expected_row = start;
+            let expected = on_host(routine, case, &input, &mut expected_row);
+            // A trap may come before writes that the host made, but nothing is written out of bounds.
+            let from = if expected.is_ok() { 0 } else { case.lengths[1] };
+            let is_same = match &expected {
+                Ok(expected) => hash == Some(*expected) && panic.is_none(),
+                Err(caught) => {
+                    hash.is_none() && panic.as_ref().is_some_and(|panic| caught.is(panic))
+                }
+            };
+            let (found, expected) = (
+                (hash, panic, &row[from..]),
+                (expected, &expected_row[from..]),
+            );
+            (!is_same || found.2 != expected.1)
+                .then(|| format!("{name}, {case:x?}:\n  device {found:x?}\n    host {expected:x?}"))
+        })
 }
 
 fn assert_like_the_host(routines: &[(&str, Routine)]) {
     let cases = cases();
+    let mut reports = Reports::new(ptx_of(INDEXED[0].0), cases.len());
     let differences = routines
         .iter()
-        .filter_map(|&(name, routine)| difference(name, routine, &cases));
+        .filter_map(|&(name, routine)| difference(&mut reports, name, routine, &cases));
     let differences: Vec<String> = differences.collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
@@ -148,7 +139,7 @@ fn copies_behave_as_on_the_host() {
 fn the_cases_make_every_routine_both_return_and_panic() {
     let (cases, input) = (cases(), row(2));
     for &(name, routine) in [INDEXED, ITERATORS, COPIES].concat().iter() {
-        let returns = |case: &&Case| on_host(routine, **case, &input, &mut row(3)).is_some();
+        let returns = |case: &&Case| on_host(routine, **case, &input, &mut row(3)).is_ok();
         let returned = cases.iter().filter(returns).count();
         assert!(
             (20..cases.len() - 10).contains(&returned),

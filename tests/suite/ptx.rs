@@ -191,14 +191,15 @@ fn each_qualifier_leaves_its_mark() {
     assert!(declares(".visible .func", " kept_for_linking("));
     assert!(declares(".func", "never_inlined"));
     assert!(!declares(".func", "always_inlined"));
-    assert_eq!(opcodes("qualified", "call").len(), 1);
+    let is_call = |line: &&str| line.contains("call") && line.contains("never_inlined");
+    assert_eq!(ptx.lines().filter(is_call).count(), 1);
     assert!(!ptx.contains("host_only"));
 }
 
 #[test]
 fn the_ranges_of_the_built_in_values_remove_bounds_checks() {
-    assert_eq!(opcodes("within_ranges", "trap"), [""; 0]);
-    assert_eq!(opcodes("beyond_range", "trap").len(), 1);
+    assert_eq!(opcodes("within_ranges", "call"), [""; 0]);
+    assert_eq!(opcodes("beyond_range", "call").len(), 1);
 }
 
 #[test]

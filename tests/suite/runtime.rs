@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use warpsmith_host::{Code, Shape, args};
+use warpsmith_ptx::manifest::Manifest;
 use warpsmith_tests::{
-    assert_holds, gpu, in_child_process, kernel, random, run, upload, words, zeroed,
+    assert_holds, gpu, in_child_process, kernel, ptx_of, random, run, upload, words, zeroed,
 };
 
 #[test]
@@ -50,6 +51,46 @@ fn printed_lines_reach_standard_output_whole() {
     assert!(parts.contains("in parts7\n"), "{printed}");
 }
 
+#[test]
+fn long_lines_and_nuls_are_printed_as_they_are() {
+    let cases = [(252u32, 1u32), (253, 1), (5000, 1), (700, 50), (100, 2)];
+    let launch = |(length, nuls): (u32, u32)| {
+        // Beyond 15 NULs, other threads' text may come between.
+        run!(
+            "recite",
+            Shape::new(1, if nuls == 2 { 1 } else { 3 }),
+            length,
+            nuls
+        );
+    };
+    let Some(printed) = in_child_process(|| cases.into_iter().for_each(launch)) else {
+        return;
+    };
+    for (length, nuls) in cases {
+        let letter = |i: u32| {
+            if i % nuls == 1 {
+                '\0'
+            } else {
+                ['%', 's', 'n'][i as usize % 3]
+            }
+        };
+        let text: String = (0..length).map(letter).collect();
+        for thread in ["", "1", "2"].iter().take(if nuls == 2 { 1 } else { 3 }) {
+            let line = format!("<{thread}{text}>\n");
+            assert!(printed.contains(&line), "{line:?} in:\n{printed:?}");
+        }
+    }
+}
+
+#[test]
+fn formatting_leaves_no_call_through_a_pointer() {
+    for kernel in ["greet", "format_and_parse"] {
+        assert!(!ptx_of(kernel).contains(".callprototype"), "{kernel}");
+    }
+    let manifest = Manifest::from_ptx(ptx_of("format_and_parse"));
+    assert!(!manifest.unwrap().unwrap().kernels[0].recursive);
+}
+
 /// Launches `insist` once so that it passes, and then with `values`, so that one thread panics.
 fn assert_panics(values: &[u32]) {
     in_child_process(|| {
@@ -70,7 +111,7 @@ pub fn assert_trapped(result: warpsmith_host::Result<()>) {
         error.code(),
         Some(Code::LAUNCH_FAILED | Code::ILLEGAL_INSTRUCTION)
     );
-    assert!(is_trap && error.to_string().contains("panic"), "{error}");
+    assert!(is_trap && error.panic().is_some(), "{error}");
 }
 
 #[test]

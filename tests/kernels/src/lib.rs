@@ -27,6 +27,8 @@ pub mod loops;
 pub mod memory;
 #[cfg(feature = "general")]
 pub mod numbers;
+#[cfg(feature = "panics")]
+pub mod panics;
 #[cfg(feature = "general")]
 pub mod qualifiers;
 #[cfg(feature = "general")]

@@ -40,6 +40,28 @@ pub fn greet(value: u32) {
     }
 }
 
+/// Each thread prints `length` bytes, of which each `nuls`th is a NUL, in expression position.
+#[kernel]
+pub fn recite(length: u32, nuls: u32) {
+    struct Letters(u32, u32);
+    impl core::fmt::Display for Letters {
+        fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+            let letter = |i: u32| {
+                if i % self.1 == 1 {
+                    "\0"
+                } else {
+                    ["%", "s", "n"][i as usize % 3]
+                }
+            };
+            (0..self.0).try_for_each(|i| f.write_str(letter(i)))
+        }
+    }
+    match thread::index_1d() {
+        0 => println!("<{}>", Letters(length, nuls)),
+        i => println!("<{i}{}>", Letters(length, nuls)),
+    }
+}
+
 /// Panics in one thread unless `value` is that of the last element.
 #[kernel]
 pub fn insist(values: &[u32], value: u32) {

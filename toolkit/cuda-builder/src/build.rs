@@ -184,6 +184,8 @@ fn job(
             fast_sqrt: builder.fast_sqrt,
             fast_div: builder.fast_div,
             contract: builder.fma_contraction,
+            on_panic: builder.on_panic,
+            recursion_depth: builder.recursion_depth,
             override_libm: builder.override_libm,
             constant_statics: builder.use_constant_memory_space,
             lines: builder.generate_line_info || builder.debug == DebugInfo::LineTables,

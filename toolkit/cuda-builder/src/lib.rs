@@ -38,4 +38,4 @@ mod workspace;
 
 pub use arch::NvvmArch;
 pub use error::CudaBuilderError;
-pub use options::{CudaBuilder, DebugInfo, EmitOption};
+pub use options::{CudaBuilder, DebugInfo, EmitOption, OnPanic};

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use miniserde::{Deserialize, Serialize};
+
 use crate::{CudaBuilderError, NvvmArch};
 
 /// How much debug information the PTX holds.
@@ -22,6 +24,21 @@ pub enum EmitOption {
     LlvmIr,
     /// LLVM bitcode, in a `.bc` file.
     Bitcode,
+}
+
+/// What a panic in a kernel does. It always ends the launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum OnPanic {
+    /// Sends its message and its place to a host program that links `warpsmith-driver`, as
+    /// `warpsmith-host` does. Under any other loader it only traps.
+    #[default]
+    Report,
+    /// Raises CUDA's device assertion, which NVIDIA's driver prints under any loader. A kernel that
+    /// can panic then takes some 40 registers or more.
+    Assert,
+    /// Only traps.
+    Trap,
 }
 
 macro_rules! builder {
@@ -92,6 +109,11 @@ builder! {
         /// Whether every immutable static goes to constant memory, which holds 64 KiB and is fast
         /// only when a warp reads one address. Off by default.
         use_constant_memory_space: bool = false,
+        /// What a panic does. By default it is reported to the host.
+        on_panic: OnPanic = OnPanic::Report,
+        /// How deep the calls of recursive functions can go before a thread's stack may overflow.
+        /// The default is 32. The device sets that much aside for every thread that it can hold.
+        recursion_depth: u32 = 32,
         /// `LineTables` keeps source lines even when `generate_line_info` is off.
         debug: DebugInfo = DebugInfo::None,
         /// Whether the PTX names its Rust lines, for profilers and checkers. On by default.

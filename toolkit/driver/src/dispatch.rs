@@ -28,6 +28,7 @@ pub(crate) fn returned(code: Code) -> Code {
 #[cold]
 fn failed(code: Code) -> Code {
     LAST_FAILURE.set(code);
+    crate::panics::notice(code);
     // cust_raw receives the code as a Rust enum, for which a newer value is undefined behaviour.
     if code.is_in_cust_raw() {
         code

@@ -28,11 +28,14 @@
 //! Without a device, `cuInit` fails, other calls give `CUDA_ERROR_NOT_INITIALIZED`, and [`probe`]
 //! says why.
 //!
+//! A kernel's panic is printed on stderr by the first call that fails, and [`panic()`] returns it.
+//!
 //! - `table`: the functions, a row each. `dispatch`: what a row expands to.
 //! - `argument`: the rows' types.
 //! - `emulator`: that back end, and its findings and options.
 //! - `select`: chooses the back end. `library`: opens NVIDIA's.
 //! - `own`: the functions that this crate answers itself.
+//! - `modules`: what it adds to loading. `panics`: how a kernel's panic gets to the host.
 //! - `code` and `unavailable`: the errors.
 
 mod argument;
@@ -41,12 +44,15 @@ mod dispatch;
 #[cfg(feature = "emulator")]
 pub mod emulator;
 mod library;
+mod modules;
 mod own;
+mod panics;
 mod select;
 mod table;
 mod unavailable;
 
 pub use code::Code;
 pub use dispatch::last_failure;
+pub use panics::{Panic, panic};
 pub use select::probe;
 pub use unavailable::Unavailable;

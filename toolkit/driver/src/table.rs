@@ -15,7 +15,7 @@ use crate::emulator::{
     attribute, capture, copy, current, device, event, fill, function, graph, launch, memory,
     module, setting, stream,
 };
-use crate::{Code, own};
+use crate::{Code, modules, own};
 
 crate::dispatch::functions! {
     // The driver itself
@@ -74,17 +74,21 @@ crate::dispatch::functions! {
     cuLinkDestroy(state: Handle);
     cuModuleGetFunction(
         function: Out<Handle>, module: Handle, name: *const c_char
-    ) where module::function;
+    ) => modules::function where module::function;
     cuModuleGetGlobal_v2(
         address: Out<Address>, bytes: Out<usize>, module: Handle, name: *const c_char
     ) where module::global;
-    cuModuleLoad(module: Out<Handle>, path: *const c_char) where module::load_file;
-    cuModuleLoadData(module: Out<Handle>, image: *const c_void) where module::load;
+    cuModuleLoad(
+        module: Out<Handle>, path: *const c_char
+    ) => modules::load_file where module::load_file;
+    cuModuleLoadData(
+        module: Out<Handle>, image: *const c_void
+    ) => modules::load where module::load;
     cuModuleLoadDataEx(
         module: Out<Handle>, image: *const c_void, count: u32, options: *mut u32,
         values: *mut *mut c_void
-    ) where module::load_with;
-    cuModuleUnload(module: Handle) where module::unload;
+    ) => modules::load_with where module::load_with;
+    cuModuleUnload(module: Handle) => modules::unload where module::unload;
 
     // Functions and launches
     cuFuncGetAttribute(value: Out<i32>, attribute: u32, function: Handle) where function::attribute;
@@ -146,6 +150,9 @@ crate::dispatch::functions! {
     cuMemFree_v2(address: Address) where memory::free;
     cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) where memory::info;
     cuMemHostAlloc(host: Out<*mut c_void>, bytes: usize, flags: u32) where memory::pinned_with;
+    cuMemHostGetDevicePointer_v2(address: Out<Address>, host: *mut c_void, flags: u32);
+    cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: u32);
+    cuMemHostUnregister(host: *mut c_void);
     cuMemPrefetchAsync(
         address: Address, count: usize, to: i32, stream: Handle
     ) where memory::prefetch;
@@ -215,4 +222,5 @@ crate::dispatch::functions! {
     cuStreamBeginCapture_v2(stream: Handle, mode: u32) where capture::begin;
     cuStreamEndCapture(stream: Handle, graph: Out<Handle>) where capture::end;
     cuStreamIsCapturing(stream: Handle, status: Out<u32>) where capture::status;
+    cuThreadExchangeStreamCaptureMode(mode: *mut u32);
 }

@@ -293,6 +293,8 @@ pub(crate) struct Function {
     pub(crate) entry: Pc,
     /// Whether a pointer may call it.
     pub(crate) addressable: bool,
+    /// Whether it can only end in a trap.
+    pub(crate) doomed: bool,
     pub(crate) parameters: Vec<Slot>,
     pub(crate) results: Vec<Slot>,
     /// Its registers: first `data_rows` of numbers, then predicates up to `variable_rows`.

@@ -51,10 +51,10 @@ pub struct Kernel {
     pub shared_bytes: u64,
     /// Whether it uses shared memory that is sized at launch.
     pub dynamic_shared: bool,
-    /// Bytes of stack variables per thread along its deepest chain of calls, counting a
-    /// recursive function once. The assembler adds spilled registers.
+    /// Bytes of stack variables per thread along its deepest chain of calls, to which the assembler
+    /// adds spilled registers. If it is `recursive`, the whole stack for the builder's depth.
     pub stack_bytes: u64,
-    /// Whether it may recurse, so that `stack_bytes` is not a bound.
+    /// Whether it may recurse, so that its loader must set the stack limit to `stack_bytes`.
     pub recursive: bool,
     /// Whether it is a safe function that takes no raw pointer.
     pub safe: Option<bool>,

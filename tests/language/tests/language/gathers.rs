@@ -1,6 +1,6 @@
 //! A launch that panics in Rust does not read out of bounds on the way.
 
-use warpsmith_host::emulator::{Fault, Options};
+use warpsmith_host::emulator::Options;
 use warpsmith_host::{Gpu, Result, Shape, args};
 
 use crate::compare::ptx_of;
@@ -20,11 +20,7 @@ fn a_load_does_not_overtake_the_check_that_guards_it() -> Result<()> {
         };
         assert_eq!(run(&[10, 11, 12], &[2, 0, 0])?, [23]);
         let error = run(&[], &[]).unwrap_err();
-        assert_eq!(
-            error.finding().unwrap().fault,
-            Fault::Trap,
-            "{name}: {error}"
-        );
+        assert!(error.panic().is_some(), "{name}: {error}");
     }
     Ok(())
 }

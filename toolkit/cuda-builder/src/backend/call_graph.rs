@@ -65,7 +65,7 @@ pub(super) fn callees(module: Module, function: Value) -> Vec<Value> {
 }
 
 /// All that `next` leads to from `start`, each once.
-fn walk(
+pub(super) fn walk(
     start: impl IntoIterator<Item = Value>,
     mut next: impl FnMut(Value) -> Vec<Value>,
 ) -> Vec<Value> {

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use miniserde::{Deserialize, Serialize};
 
+use crate::OnPanic;
 use crate::llvm::{self, Machine};
+use crate::passes::panics;
 
 mod assembly;
 mod call_graph;
@@ -17,6 +19,7 @@ mod link;
 mod pipeline;
 mod resources;
 mod sources;
+mod stack;
 mod verify;
 
 pub(crate) use call_graph::{callers_of, users_of};
@@ -50,6 +53,8 @@ pub(crate) struct Settings {
     pub(crate) fast_sqrt: bool,
     pub(crate) fast_div: bool,
     pub(crate) contract: bool,
+    pub(crate) on_panic: OnPanic,
+    pub(crate) recursion_depth: u32,
     pub(crate) override_libm: bool,
     pub(crate) constant_statics: bool,
     pub(crate) lines: bool,
@@ -85,6 +90,7 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
     verify::thread_locals(module, &sources)?;
     verify::constant_writes(module, &sources)?;
     pipeline::optimise(module, &kernels, machine, settings)?;
+    let panics = panics::lower(module, settings.on_panic, &sources);
     verify::module(module, &kernels, &sources)?;
     let manifest = resources::manifest(module, &kernels, statics, settings);
     pipeline::lower(module, machine)?;
@@ -102,8 +108,9 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
     let ptx = errata::mend(&machine.emit(module)?);
     verify::ptx(&ptx)?;
     write("warnings", warnings.join("\n").as_bytes())?;
+    let panics = panics.map_or(String::new(), |table| table.to_comment() + "\n");
     write(
         "module.out",
-        format!("{}\n{ptx}", manifest.to_comment()).as_bytes(),
+        format!("{}\n{panics}{ptx}", manifest.to_comment()).as_bytes(),
     )
 }

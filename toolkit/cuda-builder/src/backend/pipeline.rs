@@ -44,13 +44,15 @@ pub(super) fn prepare(
 ) -> Result<Vec<Kernel>, Failure> {
     let kernels = descriptor::read(module)?;
     entries::run(module, &kernels)?;
-    panics::run(module);
+    panics::declare(module, settings.on_panic);
     math::run(module, settings.override_libm);
     wide_conversions::run(module);
     archive.link_builtins(module)?;
     machine.adopt(module);
     internalize::run(module);
     module.run("globaldce", None)?;
+    panics::run(module, settings.on_panic)?;
+    formatting::run(module);
     if module.definitions().is_empty() {
         warnings.push("the crate has no `#[kernel]` function, so its PTX is empty".to_owned());
     }
@@ -86,7 +88,8 @@ pub(super) fn optimise(
     if !settings.optimise {
         unrolling::remove_markers(module);
         let tidy = "always-inline,function(sroa,instsimplify,simplifycfg),globaldce";
-        return Ok(module.run(tidy, Some(machine))?);
+        module.run(tidy, Some(machine))?;
+        return Ok(direct_calls::run(module)?);
     }
     remove_abstractions(module, kernels)?;
     copies::run(module)?;
@@ -95,6 +98,7 @@ pub(super) fn optimise(
         "always-inline,function(sroa,infer-address-spaces),default<O3>",
         Some(machine),
     )?;
+    direct_calls::run(module)?;
     Ok(tune(module, machine)?)
 }
 
@@ -126,11 +130,13 @@ fn tune(module: Module, machine: Machine) -> Result<(), String> {
     run("infer-address-spaces,adce,simplifycfg")?;
     low_words::run(module);
     frozen_loads::run(module);
+    trap_phis::run(module);
     lift_checks::run(module);
     offsets::run(module);
     module.verify()?;
     run("early-cse,adce,loop-mssa(licm),loop-simplify,lcssa")?;
     batching::run(module);
+    trap_phis::run(module);
     merge_checks::run(module);
     module.verify()?;
     run("instsimplify,early-cse<memssa>,correlated-propagation,simplifycfg,adce")?;

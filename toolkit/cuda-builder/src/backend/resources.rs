@@ -1,12 +1,11 @@
 //! How much memory each kernel needs, and the manifest that says so.
 
-use std::collections::HashMap;
-
 use warpsmith_ptx::manifest::{self, Manifest, ParamKind, Static};
 
-use super::call_graph::{callees, reachable_from};
+use super::call_graph::reachable_from;
+use super::stack::Stacks;
 use super::{Kernel, Param, Passing, Settings};
-use crate::llvm::{Module, Opcode, Space, Value};
+use crate::llvm::{Module, Space, Value};
 
 /// Those of `globals` that are variables in `space`.
 pub(super) fn variables_in(space: Space, globals: Vec<Value>) -> Vec<Value> {
@@ -55,15 +54,13 @@ pub(super) fn manifest(
     statics: Vec<Static>,
     settings: &Settings,
 ) -> Manifest {
+    let mut stacks = Stacks::new(module, settings.recursion_depth);
     let describe = |kernel: &Kernel| {
         let (dynamic, fixed): (Vec<Value>, Vec<Value>) = shared_variables(module, kernel)
             .into_iter()
             .partition(|variable| variable.is_declaration());
-        let mut stack = Stack {
-            module,
-            depths: HashMap::new(),
-            recursive: false,
-        };
+        let entry = module.find(&kernel.name);
+        let (stack_bytes, recursive) = entry.map(|entry| stacks.of(entry)).unwrap_or_default();
         manifest::Kernel {
             name: kernel.name.clone(),
             params: kernel.params.iter().map(param).collect(),
@@ -71,10 +68,8 @@ pub(super) fn manifest(
             min_blocks: kernel.min_blocks,
             shared_bytes: bytes_of(module, &fixed),
             dynamic_shared: !dynamic.is_empty(),
-            stack_bytes: module
-                .find(&kernel.name)
-                .map_or(0, |entry| stack.depth(entry)),
-            recursive: stack.recursive,
+            stack_bytes,
+            recursive,
             safe: Some(kernel.safe),
             block: kernel.block,
             axes: (kernel.axes < 3).then_some(kernel.axes),
@@ -103,40 +98,5 @@ fn param(param: &Param) -> manifest::Param {
         size: param.size,
         align: param.align,
         layout: param.layout.clone(),
-    }
-}
-
-struct Stack {
-    module: Module,
-    /// `None` while the function's callees are being measured.
-    depths: HashMap<Value, Option<u64>>,
-    recursive: bool,
-}
-
-impl Stack {
-    /// The bytes of stack variables along the deepest chain of calls from `function`.
-    fn depth(&mut self, function: Value) -> u64 {
-        if let Some(known) = self.depths.get(&function) {
-            self.recursive |= known.is_none();
-            return known.unwrap_or(0);
-        }
-        self.depths.insert(function, None);
-        let slots = function
-            .instructions()
-            .into_iter()
-            .filter(|one| one.is(Opcode::ALLOCA));
-        let own = packed(slots.map(|slot| {
-            (
-                self.module.size_of(slot.allocated_type()),
-                slot.alignment().into(),
-            )
-        }));
-        let deepest = callees(self.module, function)
-            .into_iter()
-            .map(|callee| self.depth(callee))
-            .max();
-        let depth = own + deepest.unwrap_or(0);
-        self.depths.insert(function, Some(depth));
-        depth
     }
 }

@@ -1,5 +1,6 @@
 //! Telling the user's code from libraries'.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use super::Job;
@@ -34,6 +35,40 @@ impl Sources {
     /// library other than `core` and `cuda_std`.
     pub(crate) fn line(&self, instruction: Value) -> Option<Frame> {
         self.innermost(instruction).map(|found| self.named(found))
+    }
+
+    /// Where the panic at `call` is said to be, given its `Location`. That stands if it is in the
+    /// user's code. Otherwise the user's line that led there says more, if there is just one.
+    pub(crate) fn blame(&self, call: Value, location: Option<Frame>) -> Frame {
+        let location = location.map(|frame| Frame {
+            directory: self.root.to_string_lossy().into_owned(),
+            ..frame
+        });
+        let own = location.map(|frame| (self.owner(&frame), frame));
+        let (mut found, mut calls) = (Vec::from_iter(own), vec![call]);
+        let mut seen = HashSet::new();
+        while let Some(&first) = calls.first()
+            && found.iter().all(|(owner, _)| *owner != Owner::User)
+        {
+            let line = self.innermost(first);
+            if calls.iter().all(|call| self.innermost(*call) == line) {
+                found.extend(line);
+            } else {
+                break;
+            }
+            let functions = calls.iter().map(|call| call.function());
+            let new = functions.filter(|function| seen.insert(*function));
+            calls = new.flat_map(Value::calls).collect();
+        }
+        match found.into_iter().min_by_key(|(owner, _)| *owner) {
+            Some(found) => self.named(found),
+            None => Frame {
+                directory: String::new(),
+                file: "<unknown>".to_owned(),
+                line: 0,
+                column: 0,
+            },
+        }
     }
 
     fn innermost(&self, instruction: Value) -> Option<(Owner, Frame)> {

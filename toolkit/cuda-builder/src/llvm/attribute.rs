@@ -85,6 +85,16 @@ impl Value {
         text.parse().ok()
     }
 
+    /// The text of this call's attribute that has `key`, or none.
+    pub(crate) fn call_text(self, key: &str) -> String {
+        let found = call!(LLVMGetCallSiteStringAttribute(self, Place::FUNCTION, key.as_ptr(), key.len() as u32) -> Option<Attribute>);
+        found.map_or(String::new(), |found| {
+            borrowed_text(
+                |length: *mut u32| call!(LLVMGetStringAttributeValue(found, length) -> *const u8),
+            )
+        })
+    }
+
     pub(crate) fn add_attribute(self, place: Place, attribute: Attribute) {
         match self.is_function() {
             true => call!(LLVMAddAttributeAtIndex(self, place, attribute)),

@@ -18,7 +18,7 @@ constants! {
         SWITCH = 3, UNREACHABLE = 7, ADD = 8, FADD = 9, SUB = 10, FSUB = 11, MUL = 12, FMUL = 13,
         UDIV = 14, UREM = 17, FREM = 19, SHL = 20, LSHR = 21, ASHR = 22, AND = 23, OR = 24, XOR = 25,
         ALLOCA = 26, LOAD = 27, STORE = 28, GEP = 29, TRUNC = 30, ZEXT = 31, SEXT = 32,
-        FP_TO_UI = 33, FP_TO_SI = 34, UI_TO_FP = 35, SI_TO_FP = 36, PTR_TO_INT = 39,
+        FP_TO_UI = 33, FP_TO_SI = 34, UI_TO_FP = 35, SI_TO_FP = 36, PTR_TO_INT = 39, INT_TO_PTR = 40,
         BITCAST = 41, ICMP = 42, PHI = 44, CALL = 45, SELECT = 46, FENCE = 55, CMPXCHG = 56,
         ATOMIC_RMW = 57, SPACE_CAST = 60, FREEZE = 68, FCMP = 43, EXTRACT = 53, FNEG = 66,
         FDIV = 16, FP_TRUNC = 37, FP_EXT = 38,
@@ -146,6 +146,16 @@ impl Value {
         is_data.then(|| {
             borrowed(|length: *mut usize| call!(LLVMGetRawDataValues(self, length) -> *const u8))
         })
+    }
+
+    /// A constant array of bytes.
+    pub(crate) fn bytes(bytes: &[u8]) -> Self {
+        call!(LLVMConstStringInContext2(context(), bytes.as_ptr(), bytes.len(), 1i32) -> Self)
+    }
+
+    /// This constant integer as a generic pointer.
+    pub(crate) fn to_pointer(self) -> Self {
+        call!(LLVMConstIntToPtr(self, Type::pointer(Space::GENERIC)) -> Self)
     }
 
     /// This constant pointer as a generic one.
@@ -347,6 +357,12 @@ impl Value {
     pub(crate) fn replace(self, new: Self) {
         self.replace_uses(new);
         self.erase();
+    }
+
+    /// Erases this instruction and the rest of its block, whose values no other block may use.
+    pub(crate) fn erase_to_end(self) {
+        let rest: Vec<Self> = successors(Some(self), |one| one.next()).collect();
+        rest.into_iter().rev().for_each(Self::erase);
     }
 
     /// A phi's values, each with the block that it comes from.

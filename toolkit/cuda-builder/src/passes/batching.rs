@@ -12,6 +12,7 @@ use std::collections::HashMap;
 
 use super::checks::{Check, is_inert_call, only_traps};
 use super::forecast::{Forecast, advance, is_foreseeable};
+use super::formatting::is_kept_small;
 use super::tiers::{self, Tier, streamed};
 use super::unrolling::{self, MARKER};
 use crate::llvm::{Block, Builder, Cfg, Loop, Module, Opcode, Value};
@@ -37,7 +38,11 @@ pub(super) fn can_take(the_loop: &Loop, all: &[Loop]) -> bool {
 
 /// The loops must be in LLVM's simplified and closed forms.
 pub(crate) fn run(module: Module) {
-    for function in module.definitions() {
+    for function in module
+        .definitions()
+        .into_iter()
+        .filter(|one| !is_kept_small(*one))
+    {
         let cfg = Cfg::of(function);
         let loops = cfg.loops();
         let plans: Vec<Plan> = loops

@@ -3,8 +3,9 @@
 //! A trap ends the launch, and its memory cannot be read afterwards. So a check may be made
 //! earlier than the source makes it, as long as it fails only when the source's would.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::panics::is_panic;
 use crate::llvm::{Block, Builder, Opcode, Value};
 
 /// The check that ends a block.
@@ -43,12 +44,60 @@ impl Check {
             self.condition
         })
     }
+
+    /// The values that the trap reports, unless it reads memory that may change on the way to it.
+    pub(super) fn reported(&self) -> Option<Vec<Value>> {
+        let instructions = self.trap.instructions();
+        let [steps @ .., panic, _] = &instructions[..] else {
+            return None;
+        };
+        let is_fixed =
+            |step: &Value| is_inert_call(*step) || step.metadata("invariant.load").is_some();
+        let is_text = |one: Value| one.is_instruction() && one.ty().space().is_some();
+        (steps.iter().all(is_fixed) && !panic.operands().any(is_text))
+            .then(|| instructions.iter().flat_map(|one| one.operands()).collect())
+    }
+
+    /// The trap, for a branch that comes ahead of the instructions `skipped`. What it needs of those
+    /// is in `known`, or is computed again.
+    pub(super) fn early_trap(
+        &self,
+        skipped: &HashSet<Value>,
+        known: &HashMap<Value, Value>,
+    ) -> Block {
+        let own = self.trap.instructions();
+        let operands = own.iter().flat_map(|one| one.operands());
+        let needed: Vec<Value> = operands.flat_map(|one| inputs(one, skipped)).collect();
+        match needed.is_empty() {
+            true => self.trap,
+            false => copy_block(self.trap, needed.into_iter().chain(own), known.clone()),
+        }
+    }
 }
 
-/// Whether `block` does nothing but trap.
+/// A new block beside `block` with a copy of each of `instructions` that is not yet in `copies`.
+pub(super) fn copy_block(
+    block: Block,
+    instructions: impl IntoIterator<Item = Value>,
+    mut copies: HashMap<Value, Value>,
+) -> Block {
+    let new = block.function().append_block();
+    let builder = Builder::at_end(new);
+    for instruction in instructions {
+        if !copies.contains_key(&instruction) {
+            let copy = builder.copy(instruction);
+            copy.map_operands(|operand| copies.get(&operand).copied().unwrap_or(operand));
+            copies.insert(instruction, copy);
+        }
+    }
+    new
+}
+
+/// Whether `block` does nothing but trap, and work out what to report.
 pub(super) fn only_traps(block: Block) -> bool {
     block.terminator().is(Opcode::UNREACHABLE)
-        && matches!(block.instructions()[..], [call, _] if call.is_call_of("llvm.trap"))
+        && matches!(block.instructions()[..], [ref steps @ .., call, _]
+            if is_panic(call) && steps.iter().copied().all(is_quiet))
 }
 
 /// Whether `instruction` is cheap and harmless to run where the program would not have.

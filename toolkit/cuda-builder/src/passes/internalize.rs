@@ -4,7 +4,7 @@ use super::entries::is_entry;
 use crate::llvm::{Linkage, Module, Value};
 
 /// The section that `#[externally_visible]` gives a function.
-const VISIBLE: &str = ".warpsmith.visible";
+pub(super) const VISIBLE: &str = ".warpsmith.visible";
 
 pub(crate) fn is_mangled(name: &str) -> bool {
     name.starts_with("_ZN") || name.starts_with("_R") && rustc_demangle::try_demangle(name).is_ok()

@@ -3,7 +3,7 @@
 //! The assembler can then predicate `x` instead of branching round it, and the check can be merged
 //! with its neighbours. This is the shape of every guarded load at the edge of a tile.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::{Check, inputs, is_quiet, is_speculatable, rejoining};
 use crate::llvm::{Block, Builder, Cfg, Module, Opcode, Value};
@@ -24,9 +24,12 @@ pub(crate) fn run(module: Module) {
                     arm.iter().flat_map(|block| block.instructions()).collect();
                 let checks: Vec<Check> = arm.into_iter().filter_map(Check::ending).collect();
                 let can_lift = |check: &Check| {
-                    inputs(check.condition, &within)
-                        .into_iter()
-                        .all(is_speculatable)
+                    check.reported().is_some_and(|reported| {
+                        let needed = reported.into_iter().chain([check.condition]);
+                        needed
+                            .flat_map(|one| inputs(one, &within))
+                            .all(is_speculatable)
+                    })
                 };
                 // One check left behind would keep the branch.
                 if within.len() <= LONGEST_ARM
@@ -57,7 +60,7 @@ fn lift(fork: Block, taken_on: bool, check: &Check, within: &mut HashSet<Value>)
     let taken = if taken_on { guard } else { builder.not(guard) };
     builder.branch(
         builder.binary(Opcode::AND, taken, check.fails(&builder)),
-        check.trap,
+        check.early_trap(within, &HashMap::new()),
         rest,
     );
     check.block.always_go_to(check.onward);

@@ -52,7 +52,7 @@ impl Run {
                 rejoining(block),
                 &block.successors()[..],
             ) {
-                (Some(check), ..) if run.can_hoist(check.condition) => {
+                (Some(check), ..) if run.can_take(&check) => {
                     run.checks.push(check);
                     (check.onward, 1)
                 }
@@ -81,6 +81,12 @@ impl Run {
 
     fn inputs(&self, value: Value) -> Vec<Value> {
         inputs(value, &self.between)
+    }
+
+    fn can_take(&self, check: &Check) -> bool {
+        let can_hoist = |value: Value| self.can_hoist(value);
+        can_hoist(check.condition)
+            && (check.reported()).is_some_and(|all| all.into_iter().all(can_hoist))
     }
 
     fn can_hoist(&self, condition: Value) -> bool {
@@ -198,7 +204,7 @@ impl Run {
                     ..*check
                 }
                 .fails(&builder),
-                check.trap,
+                check.early_trap(&self.between, &copies),
                 block,
             );
         }
@@ -217,10 +223,14 @@ fn veiled(builder: &Builder, condition: Value, zero: Value) -> Value {
         Some(Opcode::FREEZE | Opcode::XOR) => again(0, veiled(builder, condition.operand(0), zero)),
         Some(Opcode::AND) => again(1, veiled(builder, condition.operand(1), zero)),
         Some(Opcode::ICMP) if condition.operand(0).ty().int_bits().is_some() => {
-            let left = condition.operand(0);
+            // A parameter takes no register as long as it is left alone.
+            let side = u32::from(
+                condition.operand(0).is_argument() && condition.operand(1).is_instruction(),
+            );
+            let old = condition.operand(side);
             again(
-                0,
-                builder.binary(Opcode::XOR, left, builder.resize(zero, left.ty())),
+                side,
+                builder.binary(Opcode::XOR, old, builder.resize(zero, old.ty())),
             )
         }
         _ => condition,

@@ -7,6 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::entries::is_entry;
+use super::panics::is_panic;
 use crate::llvm::{Attribute, Block, Cfg, Module, Opcode, Place, Value};
 
 const BUDGET: &str = "64";
@@ -35,9 +36,11 @@ pub(crate) fn run(module: Module) {
                 >= FEWEST_LOADS
         };
         let is_call = |one: &Value| {
-            one.callee().is_some_and(|callee| {
-                !(callee.is_asm() || callee.is_function() && callee.is_intrinsic())
-            })
+            one.callee()
+                .filter(|_| !is_panic(*one))
+                .is_some_and(|callee| {
+                    !(callee.is_asm() || callee.is_function() && callee.is_intrinsic())
+                })
         };
         if cfg
             .loops()
@@ -52,7 +55,7 @@ pub(crate) fn run(module: Module) {
 }
 
 /// The most 32-bit registers that instructions' results fill at any one point.
-fn most_live(module: Module, cfg: &Cfg) -> u64 {
+pub(crate) fn most_live(module: Module, cfg: &Cfg) -> u64 {
     let registers = |value: Value| {
         if value.ty().int_bits() == Some(1) {
             0

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use super::*;
+use crate::OnPanic;
 use crate::backend::{Kernel, Param, Passing, Settings, Sources};
 use crate::llvm::{self, Module};
 use crate::toolchain::Toolchain;
@@ -71,6 +72,7 @@ cases! {
     contraction,
     convergence,
     copies.unwrap(),
+    direct_calls.unwrap(),
     frozen_loads,
     global_pointers,
     internalize,
@@ -84,11 +86,12 @@ cases! {
     narrowing,
     neighbours,
     offsets,
-    panics,
+    panics(OnPanic::Trap).unwrap(),
     register_budget,
     shared_markers.unwrap(),
     sign_bits,
     target(&Settings { target: "sm_90".into(), ptx_version: 82, flush_subnormals: true, ..Settings::default() }),
+    trap_phis,
     trap_stores,
     unrolling,
     wide_conversions,

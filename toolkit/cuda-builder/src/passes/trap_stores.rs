@@ -5,13 +5,12 @@
 //! track and copies the descriptor anew for every access. A store on the trap's side makes it load
 //! the descriptor above the branch.
 
-use crate::llvm::{Builder, Linkage, Module, Space, Type, Value};
+use super::panics::is_panic;
+use crate::llvm::{Builder, Linkage, Module, Space, Type};
 
 pub(crate) fn run(module: Module) {
-    let traps = module
-        .find("llvm.trap")
-        .map(Value::calls)
-        .unwrap_or_default();
+    let mut traps = module.instructions();
+    traps.retain(|one| is_panic(*one));
     if traps.is_empty() {
         return;
     }

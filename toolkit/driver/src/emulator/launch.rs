@@ -69,7 +69,12 @@ impl Launch {
             let mut stdout = io::stdout();
             let _ = stdout.write_all(&output).and_then(|()| stdout.flush());
         }
-        report.inspect(|finding| say(format_args!("error {finding}")));
+        if let Some(finding) = report {
+            // A panic's own report says more than that a thread trapped.
+            if crate::panic().is_none() || finding.fault != Fault::Trap {
+                say(format_args!("error {finding}"));
+            }
+        }
         Ok(())
     }
 

@@ -5,15 +5,17 @@ use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::time::Instant;
 
 use warpsmith_emulator::Error;
 use warpsmith_ptx::limits::TEXT_BYTES;
+use warpsmith_ptx::panics::RECORD_BYTES;
 
 use super::context::{self, with_current, with_owner};
 use super::device::write_text;
 use super::function::Function;
+use super::memory::code_of;
 use super::{Result, require, say};
 use crate::Code;
 use crate::argument::{Address, Handle, Out};
@@ -166,6 +168,29 @@ pub(crate) unsafe fn load_with(
             None => compiled.map_err(tell),
         }
     })
+}
+
+/// Lets the kernels of `module` reach a panic's record, by the address in their `mailbox`.
+///
+/// # Safety
+///
+/// `record` stays valid until [`unmap`] succeeds, and the host does not write to it.
+pub(crate) unsafe fn map(module: Handle, mailbox: Address, record: NonNull<u8>) -> Result {
+    with_owner(module, |state| {
+        // SAFETY: the caller's promise.
+        let address = unsafe { state.engine.map(record, RECORD_BYTES) }.map_err(code_of)?;
+        let words = [address.to_le_bytes(); 2];
+        state
+            .engine
+            .write(mailbox, words.as_flattened())
+            .map_err(code_of)
+    })
+}
+
+/// Undoes [`map`], in the context that `module` was in.
+pub(crate) fn unmap(module: Handle, record: NonNull<u8>) -> Result {
+    let address = record.addr().get() as Address;
+    with_owner(module, |state| state.engine.free(address).map_err(code_of))
 }
 
 pub(crate) fn unload(module: Handle) -> Result {

@@ -285,7 +285,12 @@ impl Decoder<'_> {
             false => words.choose(SCOPES),
         };
         words.finish()?;
+        let scope = scope.ok_or("it names no scope")?;
+        // Before a trap it is for the host, and would only slow the race detector.
+        if self.context.doom.awaits(self.id) {
+            return Ok(Op::Nothing);
+        }
         self.traits.widen(Reach::Grid);
-        Ok(Op::Fence(order, scope.ok_or("it names no scope")?))
+        Ok(Op::Fence(order, scope))
     }
 }

@@ -155,16 +155,12 @@ fn targets<'a>(function: &'a Function, instruction: &Instruction) -> Result<&'a 
     }
 }
 
-/// Whether instruction `at` sets a module's variable just before a trap, after which nothing can
-/// read it. The builder puts such a store before every trap to guide NVIDIA's assembler, and
-/// running it would make each kernel with a bounds check go in rounds.
-pub(super) fn is_lost(code: &[Instruction], at: usize) -> bool {
-    let Some([store, trap]) = code.get(at..at + 2) else {
-        return false;
-    };
+/// Whether `store` is of the kind that the builder puts before every trap, to guide NVIDIA's
+/// assembler. Nothing can read it afterwards, and running it would make each kernel with a bounds
+/// check go in rounds.
+pub(super) fn is_guide(store: &Instruction) -> bool {
     let is_variable = |base| matches!(base, Base::Symbol(_));
-    (store.mnemonic(), trap.mnemonic()) == ("st.volatile.global.b32", "trap")
-        && trap.guard.is_none()
+    store.mnemonic() == "st.volatile.global.b32"
         && matches!(store.operands[..], [Operand::Address(to), Operand::Int(_)] if is_variable(to.base) && to.offset == 0)
 }
 
@@ -195,7 +191,7 @@ fn split(function: &Function, code: &[Instruction]) -> Result<Vec<Block>, Error>
             Some(Ok([target])) if code[at].opcode() == "bra" => *target,
             _ => at,
         };
-        let at = at + usize::from(is_lost(code, at));
+        let at = at + usize::from(code.get(at).is_some_and(is_guide));
         (unguarded(at)?.mnemonic() == "trap").then_some(at)
     };
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use warpsmith_ptx::tree::{self, FunctionKind, Instruction, Parameter, Symbol};
 
-use super::flow::{End, Flow, Place, is_lost};
+use super::flow::{End, Flow, Place, is_guide};
 use super::operands::Decoder;
 use super::variables::{Home, Variables, readable};
 use super::{Context, MAX_STEPS, Traits, calls, frame, invalid, rows};
@@ -98,7 +98,9 @@ pub(super) fn decode(
         }
         None => emit_blocks(&mut decoder, code, &flow)?,
     };
-    let (fills, frame_rows, total, traits) = decoder.finish();
+    let (fills, frame_rows, total, mut traits) = decoder.finish();
+    let doomed = context.doom.awaits(id);
+    traits.ordered &= !doomed;
     if program.steps.len() > MAX_STEPS {
         return Err(error(
             "takes the module past the emulator's 16 million instructions",
@@ -108,6 +110,7 @@ pub(super) fn decode(
         name: readable(&function.name),
         entry,
         addressable: is_callable(function) && context.calls.is_addressable(id),
+        doomed,
         parameters,
         results,
         data_rows: rows.data,
@@ -164,7 +167,17 @@ fn emit_blocks(decoder: &mut Decoder, code: &[Instruction], flow: &Flow) -> Resu
             End::Stop | End::Fall(_) => None,
             _ => range.next_back(),
         };
-        for at in range.filter(|&at| !is_lost(code, at)) {
+        let (doom, end) = (&decoder.context.doom, range.end);
+        let is_lost = |at: usize| {
+            let mut later = (at + 1..end).map(|at| &code[at]);
+            let is_step =
+                |one: &&Instruction| matches!(one.opcode(), "call" | "trap" | "bar" | "barrier");
+            is_guide(&code[at])
+                && later
+                    .find(is_step)
+                    .is_some_and(|one| doom.ends_in_trap(one))
+        };
+        for at in range.filter(|&at| !is_lost(at)) {
             (decoder.line, decoder.source) = (code[at].line, sources[at]);
             (decoder.instruction(&code[at])).map_err(|problem| invalid(&code[at], problem))?;
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod calls;
+mod doom;
 mod flow;
 mod frame;
 mod function;
@@ -22,6 +23,7 @@ use warpsmith_ptx::tree::{self, FunctionKind, Instruction, Symbol};
 pub(crate) use special::Special;
 
 use self::calls::Calls;
+use self::doom::Doom;
 use self::variables::{Home, Variables};
 use crate::check::race::Reach;
 use crate::memory::Memory;
@@ -64,6 +66,7 @@ impl Traits {
 struct Context<'a> {
     module: &'a tree::Module,
     calls: Calls,
+    doom: Doom,
     homes: Vec<Home>,
 }
 
@@ -105,9 +108,11 @@ fn check_target(module: &tree::Module, card: &Card) -> Result<(), Error> {
 
 fn decode(module: &tree::Module, variables: &mut Variables) -> Result<Module, Error> {
     let homes = (module.variables.iter()).map(|variable| variables.place(variable));
+    let calls = Calls::new(module);
     let context = Context {
         module,
-        calls: Calls::new(module),
+        doom: Doom::new(module, &calls),
+        calls,
         homes: homes.collect::<Result<_, _>>()?,
     };
     let mut named = Vec::new();

@@ -239,6 +239,15 @@ impl<'r, 'a> Runner<'r, 'a> {
             Op::Sleep(row) => {
                 const LONGEST: u32 = 1_000_000;
                 self.block.slept += u64::from(registers.words(row)[first].min(LONGEST));
+                // It waits for another thread's last words, which must not lose the race to its trap.
+                if self.is_doomed() {
+                    self.warp.spin.rotating = true;
+                    return Ok(if self.serial {
+                        Next::Continue
+                    } else {
+                        Next::Defer
+                    });
+                }
             }
             Op::Nothing => {}
             Op::Alu(_) | Op::Load(_) | Op::Store(_) | Op::Branch { .. } | Op::Jump(_) => {

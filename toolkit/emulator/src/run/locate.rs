@@ -292,11 +292,16 @@ impl<'a> Runner<'_, 'a> {
         ))
     }
 
+    /// Whether the running function can only end in a trap.
+    pub(super) fn is_doomed(&self) -> bool {
+        self.launch.program.functions[self.warp.file.function as usize].doomed
+    }
+
     /// Whether a strong access must wait for the serial half of the round.
     #[inline]
     pub(super) fn must_defer(&self, addresses: &Addresses, active: Mask) -> bool {
         !self.serial
-            && self.launch.entry.ordered
+            && (self.launch.entry.ordered || self.is_doomed())
             && lanes(active).any(|lane| Space::of(addresses[lane]) == Space::Global)
     }
 

@@ -58,7 +58,14 @@ struct Free<'a> {
     next: AtomicU64,
     /// The position from which blocks need not run: that of the earliest finding so far.
     end: AtomicU64,
-    results: Mutex<(Statistics, Option<Box<Finding>>)>,
+    results: Mutex<(Statistics, Option<Failure<'a>>)>,
+}
+
+enum Failure<'a> {
+    Found(Box<Finding>),
+    /// The block is on its way to a trap, and has come to a step that others could see. Only the
+    /// earliest such block takes it, once the rest have stopped.
+    Doomed(Box<Block<'a>>),
 }
 
 impl<'a> Free<'a> {
@@ -90,8 +97,17 @@ impl<'a> Free<'a> {
             });
         });
         let results = self.results.into_inner();
-        let (total, finding) = results.unwrap_or_else(PoisonError::into_inner);
-        finding.map_or(Ok(total), Err)
+        match results.unwrap_or_else(PoisonError::into_inner) {
+            (total, None) => Ok(total),
+            (_, Some(Failure::Found(finding))) => Err(finding),
+            (total, Some(Failure::Doomed(mut block))) => {
+                while !block.is_done() {
+                    block.commit()?;
+                    block.run(QUANTUM)?;
+                }
+                Ok(total)
+            }
+        }
     }
 
     /// Runs blocks until none is left, and tells `progress` now and then how many steps it has run.
@@ -112,7 +128,10 @@ impl<'a> Free<'a> {
                     watch.check(std::slice::from_mut(&mut block), quiet)
                 });
                 if let Err(finding) = outcome {
-                    break 'blocks Some((position, finding));
+                    break 'blocks Some((position, Failure::Found(finding)));
+                }
+                if block.warps.iter().any(|warp| warp.deferred) {
+                    break 'blocks Some((position, Failure::Doomed(Box::new(block))));
                 }
                 if position >= self.end.load(Relaxed) {
                     break 'blocks None;
@@ -124,10 +143,10 @@ impl<'a> Free<'a> {
         let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
         results.0.warp_instructions += total.warp_instructions;
         results.0.thread_instructions += total.thread_instructions;
-        if let Some((position, finding)) = failure
+        if let Some((position, failure)) = failure
             && position < self.end.fetch_min(position, Relaxed)
         {
-            results.1 = Some(finding);
+            results.1 = Some(failure);
         }
     }
 }
