@@ -28,8 +28,9 @@ fn build() -> Result<(), Box<dyn Error>> {
         Err(_) => NvvmArch::default(),
     };
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    // Other people's crates get the default options. The rest must match the host bit for bit.
-    for (feature, is_exact) in [("numbers", true), ("language", true), ("crates", false)] {
+    for feature in ["numbers", "language", "collections", "text", "crates"] {
+        // Other people's crates get the default options. The rest must match the host bit for bit.
+        let is_exact = feature != "crates";
         CudaBuilder::new("cases")
             .arch(arch)
             .release(env::var_os("WARPSMITH_TEST_DEBUG").is_none())

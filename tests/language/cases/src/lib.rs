@@ -23,6 +23,8 @@ macro_rules! topics {
 
 topics! {
     "numbers": floats, integers;
-    "language": atomics, calls, gathers, heap, layouts, messages, parameters, slices, statics, text;
+    "language": atomics, calls, gathers, layouts, messages, parameters, statics;
+    "collections": heap, slices;
+    "text": text;
     "crates": algebra, cryptography;
 }

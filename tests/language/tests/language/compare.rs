@@ -8,9 +8,11 @@ use warpsmith_language_cases::{Case, Input, Record};
 
 use crate::inputs;
 
-const PTX: [&str; 3] = [
+const PTX: [&str; 5] = [
     include_str!(concat!(env!("OUT_DIR"), "/numbers.ptx")),
     include_str!(concat!(env!("OUT_DIR"), "/language.ptx")),
+    include_str!(concat!(env!("OUT_DIR"), "/collections.ptx")),
+    include_str!(concat!(env!("OUT_DIR"), "/text.ptx")),
     include_str!(concat!(env!("OUT_DIR"), "/crates.ptx")),
 ];
 

@@ -107,8 +107,8 @@ pub const STATEMENTS: &[&str] = &[
 pub const JUMPS: &[&str] = &["if $b {\n«break¦continue¦continue»;\n}\n"];
 
 pub const LOOPS: &[&str] = &[
-    "for $j in «0..b¦a..b¦c..=b¦0..4¦0..8¦0..z.len()¦(a..b).rev()¦(c..b).step_by(«3¦c.max(1)»)» {\n$L}\n",
-    "for $j in «0..b¦a..b¦0..c¦0..3¦0..array.len()» {\n$L}\n",
+    "for $j in «0..b¦a..b¦c..=b¦0..4usize¦0..8usize¦0..z.len()¦(a..b).rev()¦(c..b).step_by(«3¦c.max(1)»)» {\n$L}\n",
+    "for $j in «0..b¦a..b¦0..c¦0..3usize¦0..array.len()» {\n$L}\n",
     "for $j in (a as $w«..¦..=»b as $w)«¦.rev()¦.step_by(2)¦.rev().step_by(2)¦.skip(c)» {\n\
      let $j = $j as usize;\n$L}\n",
     "let mut n = a as $w;\nfor _ in 0..b {\nlet $j = n as usize;\n\
