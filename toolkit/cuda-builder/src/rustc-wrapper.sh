@@ -14,7 +14,10 @@ names() {
 
 # Kernel crates need not say these themselves. Enabling a feature twice is an error.
 set -- "$@" -Zcrate-attr=no_std
-names asm_experimental_arch || set -- "$@" '-Zcrate-attr=feature(asm_experimental_arch)'
+# A build script's probe has no crate name. Given `asm!`, it would find that any processor's
+# assembly compiles, as nothing reads the text until later.
+[ -z "$CARGO_CRATE_NAME" ] || names asm_experimental_arch ||
+    set -- "$@" '-Zcrate-attr=feature(asm_experimental_arch)'
 names 'register_attr *\( *nvvm_internal' || exec "$@"
 
 # Crates for cuda_std 0.2 use `register_attr`, which rustc has dropped. So rustc reads the root

@@ -45,6 +45,25 @@ pub unsafe fn k() {
 }
 
 #[test]
+fn a_build_scripts_probe_finds_no_arm_assembly() {
+    let script = r##"fn main() {
+        let var = |name: &str| std::env::var(name).unwrap();
+        let probe = var("OUT_DIR") + "/probe.rs";
+        let compiles = |body: &str| {
+            std::fs::write(&probe, format!("#![no_std] pub unsafe fn f() {{ {body} }}")).unwrap();
+            let mut rustc = std::process::Command::new(var("RUSTC_WRAPPER"));
+            rustc.args([&var("RUSTC"), &probe, "--crate-type=lib", "--target", &var("TARGET")]);
+            rustc.args(["--out-dir", &var("OUT_DIR")]);
+            rustc.args(var("CARGO_ENCODED_RUSTFLAGS").split('\x1f')).status().unwrap().success()
+        };
+        assert!(compiles("") && !compiles(r#"core::arch::asm!("clrex")"#));
+    }"##;
+    let project = Project::bare("probe", "1001");
+    project.write("kernels/build.rs", script);
+    assert_value(&project.driver(&shared_target()).succeeds().out, 1001);
+}
+
+#[test]
 fn a_crate_without_kernels_is_a_warning() {
     let project = Project::new("no-kernels", "use cuda_std as _;");
     let said = project.driver(&shared_target()).succeeds();
