@@ -101,7 +101,7 @@ fn on_host(program: Program, data: &Data, input: Input) -> Result<[u32; ROW], u3
         let print = panic::take_hook();
         panic::set_hook(Box::new(move |panic| match panic.location() {
             Some(at) if at.file() == file!() => print(panic),
-            Some(at) if at.file().ends_with("programs.rs") => LINE.set(at.line()),
+            Some(at) if at.file().ends_with(".generated.rs") => LINE.set(at.line()),
             _ => LINE.set(0),
         }));
     });

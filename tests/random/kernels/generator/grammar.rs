@@ -114,7 +114,7 @@ pub const LOOPS: &[&str] = &[
     "let mut n = a as $w;\nfor _ in 0..b {\nlet $j = n as usize;\n\
      n = n.wrapping_«add¦add¦sub»(«c¦1¦2» as $w);\n$L}\n",
     "let mut n = a;\nwhile n < b {\nlet $j = n;\nn += «1¦2¦c + 1»;\n$L}\n",
-    "for ($j, &v) in «x¦z¦array»[«..¦c..¦c.min(2)..»].iter().enumerate()«¦.rev()¦.skip(c)¦.take(b)» {\n\
+    "for ($j, &v) in «x¦z¦array.clone()»[«..¦c..¦c.min(2)..»].iter().enumerate()«¦.rev()¦.skip(c)¦.take(b)» {\n\
      h = mix(h, v);\n«¦$L»}\n",
     "for ($j, v) in «x¦z»[c..].«windows(3)¦chunks_exact(2)¦chunks(c + 1)».enumerate() {\n\
      h = mix(h, v[«0¦1¦c & 1»]);\n«¦$L»}\n",
