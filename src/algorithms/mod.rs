@@ -25,7 +25,7 @@ mod sort;
 mod transpose;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use warpsmith_host::{Error, Gpu, Kernel, Result, Stream};
 
@@ -33,7 +33,7 @@ use warpsmith_host::{Error, Gpu, Kernel, Result, Stream};
 pub use histogram::Sample;
 use kernels::Kernels;
 pub use number::Number;
-use scratch::Scratch;
+use scratch::{Held, Scratch};
 
 /// Reductions, scans, selections, histograms, sorts and more, on one stream of a device.
 ///
@@ -89,8 +89,9 @@ impl Algorithms {
     }
 
     /// A call holds this until it has queued all of its work, so two threads' calls do not mix.
-    fn scratch(&self) -> MutexGuard<'_, Scratch> {
-        self.scratch.lock().unwrap_or_else(PoisonError::into_inner)
+    fn scratch(&self) -> Held<'_> {
+        let scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        Held::new(scratch, &self.stream)
     }
 
     /// A ready-made kernel, on this stream.

@@ -1,6 +1,9 @@
 //! Device memory that calls reuse.
 
-use warpsmith_host::{Buffer, PartMut, Result, SharedType, Slice, Stream};
+use std::ops::{Deref, DerefMut};
+use std::sync::MutexGuard;
+
+use warpsmith_host::{Buffer, PartMut, ReplayPause, Result, SharedType, Slice, Stream};
 
 #[derive(Default)]
 pub struct Scratch {
@@ -25,6 +28,35 @@ impl Scratch {
             &self.values,
         ];
         areas.iter().map(|area| 8 * area.words()).sum()
+    }
+}
+
+/// One call's hold on the scratch memory.
+pub struct Held<'a> {
+    scratch: MutexGuard<'a, Scratch>,
+    /// A replay between the call's launches could change that memory, or keys that were counted,
+    /// and the next launch would write out of bounds.
+    _pause: ReplayPause,
+}
+
+impl<'a> Held<'a> {
+    pub fn new(scratch: MutexGuard<'a, Scratch>, stream: &Stream) -> Self {
+        let _pause = stream.pause_replays();
+        Self { scratch, _pause }
+    }
+}
+
+impl Deref for Held<'_> {
+    type Target = Scratch;
+
+    fn deref(&self) -> &Scratch {
+        &self.scratch
+    }
+}
+
+impl DerefMut for Held<'_> {
+    fn deref_mut(&mut self) -> &mut Scratch {
+        &mut self.scratch
     }
 }
 
@@ -88,5 +120,22 @@ impl Area {
         let mut room = unsafe { self.room(stream, 1) }?;
         write(&mut room)?;
         Ok(room.download()?[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use warpsmith_host::{Gpu, Result};
+
+    use crate::Algorithms;
+
+    #[test]
+    fn no_graph_is_replayed_during_a_call() -> Result<()> {
+        let gpu = Gpu::best()?;
+        let (algorithms, graph) = (Algorithms::new(&gpu), gpu.capture(|_| Ok(()))?);
+        let held = algorithms.scratch();
+        assert!(graph.replay().unwrap_err().to_string().contains("paused"));
+        drop(held);
+        graph.replay()
     }
 }
