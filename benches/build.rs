@@ -16,12 +16,13 @@ fn main() -> ExitCode {
         println!("cargo::rustc-cfg=nvcc");
     }
 
+    // The safe twins' crate depends on the others', so its PTX holds them too.
     let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for (file, on_panic) in [
-        ("twins.ptx", OnPanic::default()),
-        ("trap_only.ptx", OnPanic::Trap),
+    for (kernels, file, on_panic) in [
+        ("safe", "twins.ptx", OnPanic::default()),
+        ("kernels", "trap_only.ptx", OnPanic::Trap),
     ] {
-        let builder = CudaBuilder::new("kernels").on_panic(on_panic);
+        let builder = CudaBuilder::new(kernels).on_panic(on_panic);
         if let Err(error) = builder.copy_to(out_dir.join(file)).build() {
             eprintln!("error: {error}");
             return ExitCode::FAILURE;

@@ -13,15 +13,21 @@ use warpsmith_host::{Argument, Buffer, Gpu, Kernel, Module, Shape, SharedType, c
 /// A loaded module with every twin in it.
 pub struct Contender {
     pub name: String,
-    module: Language<Module, cust::module::Module>,
+    module: Language,
 }
 
 /// One twin from one contender.
-pub type Entry<'a> = Language<Kernel, Function<'a>>;
+pub enum Entry<'a> {
+    Rust(Kernel),
+    /// It is launched through its module's typed launcher.
+    Safe(Kernel, &'a Module),
+    Cuda(Function<'a>),
+}
 
-pub enum Language<R, C> {
-    Rust(R),
-    Cuda(C),
+enum Language {
+    Rust(Module),
+    Safe(Module),
+    Cuda(cust::module::Module),
 }
 
 impl Contender {
@@ -32,6 +38,17 @@ impl Contender {
         Ok(Self {
             name: name.into(),
             module: Language::Rust(module),
+        })
+    }
+
+    /// The safe twins, which are in the same module as these.
+    pub fn safe(&self) -> Option<Self> {
+        let Language::Rust(module) = &self.module else {
+            return None;
+        };
+        Some(Self {
+            name: "Safe".into(),
+            module: Language::Safe(module.clone()),
         })
     }
 
@@ -52,8 +69,9 @@ impl Contender {
 
     pub fn entry(&self, name: &str) -> Result<Entry<'_>> {
         Ok(match &self.module {
-            Language::Rust(module) => Language::Rust(module.kernel(name)?),
-            Language::Cuda(module) => Language::Cuda(module.get_function(name)?),
+            Language::Rust(module) => Entry::Rust(module.kernel(name)?),
+            Language::Safe(module) => Entry::Safe(module.kernel(&format!("safe_{name}"))?, module),
+            Language::Cuda(module) => Entry::Cuda(module.get_function(name)?),
         })
     }
 }
@@ -62,7 +80,7 @@ impl Entry<'_> {
     /// Registers per thread, and bytes of local memory per thread.
     pub fn resources(&self) -> Result<(u32, u32)> {
         let function = match self {
-            Self::Rust(kernel) => kernel.as_cust(),
+            Self::Rust(kernel) | Self::Safe(kernel, _) => kernel.as_cust(),
             Self::Cuda(function) => function,
         };
         let get = |which| function.get_attribute(which).map(i32::cast_unsigned);
@@ -100,12 +118,16 @@ impl Grid {
         }
     }
 
+    pub fn shape(self) -> Shape {
+        Shape::new(self.blocks, self.threads)
+    }
+
     /// # Safety
     ///
     /// The kernel's contract holds for this grid and these arguments.
     pub unsafe fn launch_rust(self, kernel: &Kernel, args: &[&dyn Argument]) -> Result<()> {
         // SAFETY: the caller's promise.
-        Ok(unsafe { kernel.launch(Shape::new(self.blocks, self.threads), args) }?)
+        Ok(unsafe { kernel.launch(self.shape(), args) }?)
     }
 
     /// # Safety

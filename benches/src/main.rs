@@ -102,7 +102,8 @@ fn run(options: &Options) -> Result<ExitCode> {
     if !options.rust_only {
         contenders.push(Contender::cuda(&gpu, &cubin)?);
     }
-    contenders.extend(rust);
+    let safe = rust[0].safe();
+    contenders.extend(rust.into_iter().chain(safe));
 
     let rows = measure(&gpu, &contenders, &twins, &cubin, options);
     if options.resume.is_some() {

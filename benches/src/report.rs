@@ -18,7 +18,7 @@ pub struct Report {
 #[derive(Serialize, Deserialize)]
 pub struct Row {
     twin: String,
-    /// nvcc's, then each Rust build's. Empty if the twin was not run.
+    /// nvcc's, each Rust build's, and then the safe twin's. Empty if the twin was not run.
     pub cells: Vec<Cell>,
     pub failures: Vec<String>,
 }
@@ -77,15 +77,15 @@ impl Row {
         self.cells.get(column).copied().unwrap_or_default()
     }
 
-    /// A build's time over nvcc's, if both were right.
-    fn ratio(&self, column: usize) -> Option<f64> {
+    /// One column's time over another's, if both were right.
+    fn ratio(&self, column: usize, base: usize) -> Option<f64> {
         let ms = |cell: Cell| cell.timing.filter(|_| !cell.wrong).map(|timing| timing.ms);
-        Some(ms(self.cell(column))? / ms(self.cell(CUDA))?)
+        Some(ms(self.cell(column))? / ms(self.cell(base))?)
     }
 
     fn columns(&self, builds: usize) -> Vec<String> {
-        let ratio = |column| {
-            self.ratio(column)
+        let ratio = |column, base| {
+            self.ratio(column, base)
                 .map_or("-".into(), |ratio| format!("{ratio:.3}"))
         };
         let spreads = self
@@ -98,15 +98,17 @@ impl Row {
             self.twin.clone(),
             rust.time(),
             cuda.time(),
-            ratio(RUST),
+            ratio(RUST, CUDA),
             spread.map_or("-".into(), |spread| format!("{:.1}%", spread * 100.0)),
             rust.resources(),
             cuda.resources(),
         ];
         for column in RUST + 1..=builds {
             let cell = self.cell(column);
-            columns.extend([cell.time(), ratio(column), cell.resources()]);
+            columns.extend([cell.time(), ratio(column, CUDA), cell.resources()]);
         }
+        let safe = self.cell(builds + 1);
+        columns.extend([safe.time(), ratio(builds + 1, RUST), safe.resources()]);
         columns
     }
 }
@@ -147,6 +149,7 @@ impl Report {
         for build in &self.builds[1..] {
             heads.extend([format!("{build} ms"), "ratio".into(), "regs".into()]);
         }
+        heads.extend(["safe ms", "over Rust", "safe regs"].map(String::from));
         let mut lines = vec![heads];
         lines.extend(self.rows.iter().map(|row| row.columns(self.builds.len())));
         let width = |column: usize| {
@@ -173,8 +176,8 @@ impl Report {
     }
 
     /// The geometric mean and the worst of a build's ratios, if it has any.
-    fn totals(&self, column: usize) -> Option<String> {
-        let ratio = |row: &Row| Some((row.ratio(column)?, row.twin.clone()));
+    fn totals(&self, column: usize, base: usize) -> Option<String> {
+        let ratio = |row: &Row| Some((row.ratio(column, base)?, row.twin.clone()));
         let ratios: Vec<_> = self.rows.iter().filter_map(ratio).collect();
         let (worst, twin) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         let logs: f64 = ratios.iter().map(|(ratio, _)| ratio.ln()).sum();
@@ -212,12 +215,15 @@ impl fmt::Display for Report {
              interquartile range.\n"
         )?;
         for (build, column) in self.builds.iter().zip(RUST..) {
-            if let Some(totals) = self.totals(column) {
+            if let Some(totals) = self.totals(column, CUDA) {
                 writeln!(f, "- {build}: {totals}")?;
             }
             if let Some(excess) = self.excess(column).filter(|_| column != RUST) {
                 writeln!(f, "- Rust over {build}: {excess}")?;
             }
+        }
+        if let Some(totals) = self.totals(self.builds.len() + 1, RUST) {
+            writeln!(f, "- Safe over Rust: {totals}")?;
         }
         for row in &self.rows {
             for failure in &row.failures {
@@ -240,7 +246,7 @@ impl fmt::Display for Report {
 mod tests {
     use super::*;
 
-    fn row(twin: &str, times: [f64; 3]) -> Row {
+    fn row(twin: &str, times: [f64; 4]) -> Row {
         let cell = |ms| Cell {
             timing: Some(Timing { ms, spread: 0.012 }),
             registers: 32,
@@ -254,10 +260,14 @@ mod tests {
 
     #[test]
     fn failures_keep_their_rows_and_stay_out_of_the_totals() {
-        let mut wrong = row("c", [1.0, 0.1, 1.0]);
+        let mut wrong = row("c", [1.0, 0.1, 1.0, 1.0]);
         wrong.cells[RUST].wrong = true;
         wrong.failures.push("it differs".into());
-        let mut rows = vec![row("a", [1.0, 2.0, 1.0]), row("b", [0.5, 4.0, 0.5]), wrong];
+        let mut rows = vec![
+            row("a", [1.0, 2.0, 1.0, 1.0]),
+            row("b", [0.5, 4.0, 0.5, 8.0]),
+            wrong,
+        ];
         rows.push(Row::failed("d", "not run".into()));
         let builds = vec!["Rust".into(), "new".into()];
         let report = Report {
@@ -271,11 +281,12 @@ mod tests {
         let text: Vec<_> = text.split(' ').filter(|word| !word.is_empty()).collect();
         let text = text.join(" ");
         for line in [
-            "| b | 4.000 | 0.500 | 8.000 | 1.2% | 32 | 32 | 0.500 | 1.000 | 32 |",
-            "| c | 0.100 FAILED | 1.000 | - | 1.2% | 32 | 32 | 1.000 | 1.000 | 32 |",
-            "| d | - | - | - | - | - | - | - | - | - |",
+            "| b | 4.000 | 0.500 | 8.000 | 1.2% | 32 | 32 | 0.500 | 1.000 | 32 | 8.000 | 2.000 | 32 |",
+            "| c | 0.100 FAILED | 1.000 | - | 1.2% | 32 | 32 | 1.000 | 1.000 | 32 | 1.000 | - | 32 |",
+            "| d | - | - | - | - | - | - | - | - | - | - | - | - |",
             "- Rust: geometric mean 4.000, worst 8.000 (b), over 2 of 4 twins",
             "- new: geometric mean 1.000, worst 1.000 (c), over 3 of 4 twins",
+            "- Safe over Rust: geometric mean 1.000, worst 2.000 (b), over 2 of 4 twins",
             "- FAILED c: it differs",
         ] {
             assert!(text.lines().any(|found| found == line), "{line}\n{text}");

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use warpsmith_host::cust::sys;
-use warpsmith_host::{Argument, Buffer, Gpu, SharedType};
+use warpsmith_host::{Argument, Buffer, Gpu, Module, Shape, SharedType, Slice};
 
 use crate::compare::{self, Element, POISON, Tolerance};
 use crate::contender::{Contender, CudaArgument, Entry, Grid};
@@ -47,13 +47,17 @@ pub struct Plan<'a, T> {
     pub tolerance: Tolerance,
     /// Passes the Rust kernel's arguments, among them the output, to its first parameter.
     pub rust: &'a dyn Fn(RustLaunch, &mut Buffer<T>) -> Result<()>,
-    /// The same for the C++ kernel.
+    /// Launches the safe kernel.
+    pub safe: SafeLaunch<'a, T>,
+    /// As `rust`, for the C++ kernel.
     pub cuda: &'a dyn Fn(CudaLaunch, &Buffer<T>) -> Result<()>,
     /// Works out the output on the CPU, in `f64`, and without the kernel's code.
     pub reference: &'a dyn Fn() -> Vec<T>,
 }
 
 pub type RustLaunch<'a> = &'a dyn Fn(&[&dyn Argument]) -> Result<()>;
+pub type SafeLaunch<'a, T> =
+    &'a dyn Fn(&Module, Shape, &mut Slice<T>) -> warpsmith_host::Result<()>;
 pub type CudaLaunch<'a> = &'a dyn Fn(&[&dyn CudaArgument]) -> Result<()>;
 
 /// What an output holds before a launch.
@@ -155,6 +159,10 @@ impl Trial<'_> {
                     &|args| unsafe { plan.grid.launch_rust(kernel, args) },
                     output,
                 )
+            }
+            Entry::Safe(_, module) => {
+                let mut output = output.slice_mut(..len)?;
+                Ok((plan.safe)(module, plan.grid.shape(), &mut output)?)
             }
             Entry::Cuda(function) => {
                 // SAFETY: the caller's promise.

@@ -85,6 +85,11 @@ fn check<'a>(module: &'a Loaded, kernel: &'static Declared) -> Result<&'a Arc<Fu
     signature.check_count(kernel.params.len())?;
     for (index, &ty) in kernel.params.iter().enumerate() {
         signature.check_arg(index, ArgType(ty))?;
+        // With no layout, a side's type is `Pod`, and may hold bits that the other's cannot.
+        if kernel.safe && ty.layout.is_some() != signature.kernel.params[index].layout.is_some() {
+            let help = "derive `SharedType` for it on both the host and the GPU";
+            return Err(signature.refuse(index, &format!("`{:?}`", ArgType(ty)), help));
+        }
     }
     function
         .matched

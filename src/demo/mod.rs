@@ -3,6 +3,8 @@
 //! `scene` sets the stage, `render` runs the kernel, `check` compares its `Film` with the
 //! CPU's, and `save` writes that as a PNG.
 
+#![forbid(unsafe_code)]
+
 mod check;
 mod develop;
 mod film;

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use warpsmith_host::{Gpu, Shape, args};
-use warpsmith_kernels::demo::BLOCK;
+use warpsmith_host::Gpu;
+use warpsmith_kernels::demo::LaunchPathTrace;
 use warpsmith_types::scene::{Pixel, Scene};
 
 use super::Film;
@@ -40,15 +40,15 @@ pub fn render(
     );
     let area = size.element_product();
 
-    let module = gpu.load(PTX)?;
-    let path_trace = module.kernel("path_trace")?;
+    let kernels = gpu.load(PTX)?;
+    // The driver may compile a kernel only when it is first asked for, which is not to be timed.
+    kernels.kernel("path_trace")?;
     let scene = gpu.upload(&[*scene])?;
     let mut film = gpu
         .zeroed::<Pixel>(area as usize)
         .with_context(|| format!("cannot allocate a picture of {}x{}", size.x, size.y))?;
 
-    let grid = (size.x.div_ceil(BLOCK.x), size.y.div_ceil(BLOCK.y));
-    let shape = Shape::new(grid, (BLOCK.x, BLOCK.y));
+    let (width, height) = (size.x as usize, size.y as usize);
     let step = (samples / MIN_LAUNCHES)
         .min(MAX_PATHS_PER_LAUNCH / area)
         .max(1);
@@ -56,8 +56,8 @@ pub fn render(
     let start = Instant::now();
     for first in (0..samples).step_by(step as usize) {
         let end = samples.min(first + step);
-        // SAFETY: `film` has the camera's size, and the shape is flat.
-        unsafe { path_trace.launch(shape, args![&scene, first, end, &mut film])? };
+        let mut pixels = film.as_2d_mut(width, height)?;
+        kernels.path_trace((width, height), &scene, first, end, &mut pixels)?;
         gpu.synchronize()?;
         progress(end);
     }

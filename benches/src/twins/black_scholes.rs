@@ -25,6 +25,9 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&s, &x, &t, rate, volatility, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_black_scholes(shape, &s, &x, &t, rate, volatility, out)
+        },
         cuda: &|launch, out| launch(&[&s, &x, &t, &int(n), &rate, &volatility, out]),
         reference: &|| (0..n).map(prices).collect(),
     };

@@ -27,6 +27,14 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(pixels.len()),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&image, width, height, filter, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_convolution(
+                shape,
+                &image.as_2d(width, height)?,
+                filter,
+                &mut out.as_2d_mut(width, height)?,
+            )
+        },
         cuda: &|launch, out| launch(&[&image, &int(width), &int(height), &filter, out]),
         reference: &|| cells(width, height).map(pixel).collect(),
     };

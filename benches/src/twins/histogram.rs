@@ -20,6 +20,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Updated(&[0; BINS]),
         tolerance: Tolerance::Exact,
         rust: &|launch, out| launch(args![&input, out]),
+        safe: &|kernels, shape, out| kernels.safe_histogram(shape, &input, out),
         cuda: &|launch, out| launch(&[&input, &int(n), out]),
         reference: &reference,
     };

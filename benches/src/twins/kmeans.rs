@@ -21,6 +21,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Ties,
         rust: &|launch, out| launch(args![&p, &c, dimensions, out]),
+        safe: &|kernels, shape, out| kernels.safe_kmeans(shape, &p, &c, dimensions, out),
         cuda: &|launch, out| launch(&[&p, &int(n), &c, &int(k), &int(dimensions), out]),
         reference: &|| points.chunks(dimensions).map(label).collect(),
     };

@@ -29,6 +29,9 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(matrix.len()),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&x, &g, &b, epsilon, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_layer_norm(shape, &x, &g, &b, epsilon, &mut out.as_2d_mut(width, rows)?)
+        },
         cuda: &|launch, out| launch(&[&x, &g, &b, &int(rows), &int(width), &epsilon, out]),
         reference: &|| matrix.chunks(width).flat_map(normalise).collect(),
     };

@@ -17,6 +17,15 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(width * height),
         tolerance: Tolerance::Ties,
         rust: &|launch, out| launch(args![size.as_uvec2(), corner, pitch, limit, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_mandelbrot(
+                shape,
+                corner,
+                pitch,
+                limit,
+                &mut out.as_2d_mut(width, height)?,
+            )
+        },
         cuda: &|launch, out| launch(&[&size, &corner, &pitch, &limit.cast_signed(), out]),
         reference: &|| cells(width, height).map(steps).collect(),
     };

@@ -1,4 +1,5 @@
-//! The twins. Each has a file of its name here, in `benches/kernels/src` and in `benches/cuda`.
+//! The twins. Each has a file of its name here, in `benches/kernels/src`, in
+//! `benches/safe/src` and in `benches/cuda`.
 //!
 //! The file here makes the inputs, gives each language's arguments, and has the CPU's reference.
 
@@ -69,6 +70,7 @@ pub fn select(filters: &[String]) -> Result<Vec<&'static Twin>> {
 /// What every twin's set-up uses.
 mod prelude {
     pub use anyhow::Result;
+    pub use warpsmith_bench_safe::*;
     pub use warpsmith_host::args;
     pub use warpsmith_host::types::glam;
 
@@ -88,9 +90,13 @@ mod tests {
 
     #[test]
     fn every_twin_is_in_both_languages() {
-        assert_eq!(crate::PTX.matches(".entry ").count(), ALL.len());
+        assert_eq!(crate::PTX.matches(".entry ").count(), 2 * ALL.len());
         for Twin { name, cuda, .. } in ALL {
             assert!(crate::PTX.contains(&format!(".entry {name}(")), "{name}");
+            assert!(
+                crate::PTX.contains(&format!(".entry safe_{name}(")),
+                "{name}"
+            );
             assert!(cuda.contains(&format!(" {name}(")), "{name}");
         }
     }

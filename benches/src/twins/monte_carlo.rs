@@ -11,6 +11,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Exact,
         rust: &|launch, out| launch(args![&input, darts, out]),
+        safe: &|kernels, shape, out| kernels.safe_monte_carlo(shape, &input, darts, out),
         cuda: &|launch, out| launch(&[&input, &int(n), &darts.cast_signed(), out]),
         reference: &|| seeds.iter().map(|&seed| hits(seed, darts)).collect(),
     };

@@ -25,6 +25,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&input, softening, out]),
+        safe: &|kernels, shape, out| kernels.safe_nbody(shape, &input, softening, out),
         cuda: &|launch, out| launch(&[&input, &int(n), &softening, out]),
         reference: &|| bodies.iter().map(acceleration).collect(),
     };

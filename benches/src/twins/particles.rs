@@ -31,6 +31,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&before, gravity, dt, out]),
+        safe: &|kernels, shape, out| kernels.safe_particles(shape, &before, gravity, dt, out),
         cuda: &|launch, out| launch(&[&before, &int(n), &gravity, &dt, out]),
         reference: &|| particles.iter().map(step).collect(),
     };

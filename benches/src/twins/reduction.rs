@@ -20,6 +20,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(blocks),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&input, out]),
+        safe: &|kernels, shape, out| kernels.safe_reduction(shape, &input, out),
         cuda: &|launch, out| launch(&[&input, &int(n), out]),
         reference: &reference,
     };

@@ -14,6 +14,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Updated(&ys),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![a, &x, out]),
+        safe: &|kernels, shape, out| kernels.safe_saxpy(shape, a, &x, out),
         cuda: &|launch, out| launch(&[&a, &x, &int(n), out]),
         reference: &|| xs.iter().zip(&ys).map(element).collect(),
     };

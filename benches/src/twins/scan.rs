@@ -15,6 +15,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(n),
         tolerance: Tolerance::Exact,
         rust: &|launch, out| launch(args![&input, out]),
+        safe: &|kernels, shape, out| kernels.safe_scan(shape, &input, out),
         cuda: &|launch, out| launch(&[&input, &int(n), out]),
         reference: &|| (0..n).map(prefix).collect(),
     };

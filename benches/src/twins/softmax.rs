@@ -13,6 +13,9 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(matrix.len()),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&input, width, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_softmax(shape, &input, &mut out.as_2d_mut(width, rows)?)
+        },
         cuda: &|launch, out| launch(&[&input, &int(width), out]),
         reference: &|| matrix.chunks(width).flat_map(softmax).collect(),
     };

@@ -21,6 +21,7 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(rows),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&s, &c, &v, &x, out]),
+        safe: &|kernels, shape, out| kernels.safe_spmv(shape, &s, &c, &v, &x, out),
         cuda: &|launch, out| launch(&[&s, &int(rows), &c, &v, &x, out]),
         reference: &|| starts.windows(2).map(dot).collect(),
     };

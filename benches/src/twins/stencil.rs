@@ -27,6 +27,14 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(field.len()),
         tolerance: Tolerance::Rounding,
         rust: &|launch, out| launch(args![&input, size.as_uvec3(), rate, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_stencil(
+                shape,
+                &input.as_3d(nx, ny, nz)?,
+                rate,
+                &mut out.as_3d_mut(nx, ny, nz)?,
+            )
+        },
         cuda: &|launch, out| launch(&[&input, &size, &rate, out]),
         reference: &|| cells(nx, ny * nz).map(step).collect(),
     };

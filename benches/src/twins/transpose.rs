@@ -14,6 +14,13 @@ pub fn set_up(trial: &mut Trial) -> Result<()> {
         output: Output::Written(width * height),
         tolerance: Tolerance::Exact,
         rust: &|launch, out| launch(args![&input, width, height, out]),
+        safe: &|kernels, shape, out| {
+            kernels.safe_transpose(
+                shape,
+                &input.as_2d(width, height)?,
+                &mut out.as_2d_mut(height, width)?,
+            )
+        },
         cuda: &|launch, out| launch(&[&input, &int(width), &int(height), out]),
         reference: &|| {
             cells(height, width)

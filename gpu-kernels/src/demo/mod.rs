@@ -3,6 +3,8 @@
 //! `path` follows light from the camera backwards. It asks `geometry` what a ray meets, `surface`
 //! and `floor` how that scatters, `light` what shines on it, and `sampler` for random numbers.
 
+#![forbid(unsafe_code)]
+
 mod floor;
 mod geometry;
 mod light;
@@ -13,28 +15,20 @@ mod surface;
 use core::ops::Range;
 
 use cuda_std::glam::UVec2;
-use cuda_std::{kernel, thread};
+use cuda_std::view::PerPixel;
+use cuda_std::{Out, kernel};
 use warpsmith_types::scene::{Pixel, Scene};
 
 use sampler::Sampler;
 
-/// The block that [`path_trace`] is launched with. A warp covers 8 by 4 pixels, whose rays stay
-/// together for longer than those of 32 pixels in a row.
-pub const BLOCK: UVec2 = UVec2::new(8, 16);
+/// A warp covers 8 by 4 pixels, whose rays stay together for longer than those of 32 in a row.
+const BLOCK: UVec2 = UVec2::new(8, 16);
 
-/// Adds the samples `first..end` to every pixel of `film`.
-///
-/// # Safety
-///
-/// 1. `film` points to as many pixels as the scene's camera has, row by row.
-/// 2. The grid and the block have one layer in z, so that no two threads share a pixel.
-#[kernel(max_threads = 128)]
-pub unsafe fn path_trace(scene: &Scene, first: u32, end: u32, film: *mut Pixel) {
-    let (at, size) = (thread::index_2d(), scene.camera.size);
-    if at.cmplt(size).all() {
-        // SAFETY: `at` is inside the picture, and is this thread's alone.
-        let pixel = unsafe { &mut *film.add(at.y as usize * size.x as usize + at.x as usize) };
-        let more = sample_pixel(scene, at, first..end);
+/// Adds the samples `first..end` to every pixel of `film`, which has the camera's size.
+#[kernel(block = (BLOCK.x, BLOCK.y))]
+pub fn path_trace(scene: &Scene, first: u32, end: u32, film: Out<Pixel, PerPixel>) {
+    if let Some(((x, y), pixel)) = film.own() {
+        let more = sample_pixel(scene, UVec2::new(x as u32, y as u32), first..end);
         pixel.light += more.light;
         pixel.rays += more.rays;
     }

@@ -149,7 +149,22 @@ impl<'a, T: Copy> ImageRef<'a, T> {
     ) -> Option<Window<'a, T, W, H>> {
         Window::<T, W, H>::fits([x, y, 0], [self.width(), self.height(), 1]).then(|| {
             // SAFETY: the window is within the image, which nothing writes.
-            unsafe { Window::new(self.0.row::<T>(y).add(x), [self.pitch(), 0]) }
+            unsafe { Window::new(self.0.row::<T>(y).add(x), [0; 3], [self.pitch(), 0]) }
+        })
+    }
+
+    /// The window whose element `(W / 2, H / 2)` is `(x, y)`, if it all exists.
+    #[inline(always)]
+    pub fn around<const W: usize, const H: usize>(
+        self,
+        x: usize,
+        y: usize,
+    ) -> Option<Window<'a, T, W, H>> {
+        self.get(x, y)?;
+        Window::<T, W, H>::fits_around([x, y, 0], [self.width(), self.height(), 1]).then(|| {
+            let (place, pitches) = ([W / 2, H / 2, 0], [self.pitch(), 0]);
+            // SAFETY: the window is within the image, which nothing writes.
+            unsafe { Window::new(self.0.row::<T>(y).add(x), place, pitches) }
         })
     }
 }

@@ -69,7 +69,7 @@ impl<T: Primitive<Target: Wrapper<Inner: Pod>>> IsPod<Content<T>> {
     pub const YES: bool = true;
 }
 
-/// All that the host's build can tell about a parameter.
+/// All that a build can tell about a parameter.
 pub struct Facts {
     pub passing: Passing,
     pub wrapping: Wrapping,
@@ -96,6 +96,11 @@ impl Facts {
             align: self.passing.align,
             layout: self.layout,
         }
+    }
+
+    /// Whether safe code may have it.
+    pub const fn is_safe(&self) -> bool {
+        self.form(true) != REFUSED
     }
 
     /// The form of a static's new value.

@@ -59,7 +59,6 @@ pub mod thread;
 pub mod view;
 pub mod warp;
 
-#[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
 #[path = "launcher.rs"]
 pub mod __launcher;

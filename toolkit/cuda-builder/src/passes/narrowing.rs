@@ -41,6 +41,13 @@ pub(crate) fn run(module: Module) {
                 (Some(Opcode::ICMP), _) if let Some(found) = Comparison::of(instruction, &of) => {
                     comparisons.push(found)
                 }
+                (Some(Opcode::ICMP), _)
+                    if operands_fit() && instruction.predicate().0 <= Predicate::ULE.0 =>
+                {
+                    let builder = Builder::before(instruction);
+                    instruction.map_operands(|operand| low_word(&builder, operand));
+                    instruction.forget_signs();
+                }
                 (
                     Some(
                         opcode @ (Opcode::ADD

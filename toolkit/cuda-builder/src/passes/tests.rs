@@ -130,3 +130,20 @@ fn entries() {
         entries::run(module, &[kernel]).unwrap();
     });
 }
+
+#[test]
+fn launch_shapes() {
+    check("launch_shapes", |module| {
+        let kernel = Kernel {
+            name: "k".into(),
+            shim: module.find("other").unwrap(),
+            params: Vec::new(),
+            max_threads: Some(64),
+            min_blocks: None,
+            safe: true,
+            block: Some([16, 4, 1]),
+            axes: 2,
+        };
+        launch_shapes::run(module, &[kernel]);
+    });
+}

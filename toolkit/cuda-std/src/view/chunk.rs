@@ -1,5 +1,7 @@
 //! Neighbouring elements, moved in wide accesses.
 
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 use core::slice;
 
@@ -25,12 +27,12 @@ pub enum Chunks<const N: usize> {}
 /// A share of [`Chunks`]: a slice of `N` elements, or fewer at the end of the output.
 ///
 /// A whole chunk moves 16 bytes at a time if its size and its address are multiples of 16, or
-/// likewise 8 or 4. Any other moves element by element.
+/// likewise 8, 4 or 2. Any other moves element by element.
 pub struct Chunk<'a, T, const N: usize> {
     /// From its first element to the end of the output, of which at most `N` are its own.
     start: *mut T,
     left: usize,
-    marker: core::marker::PhantomData<&'a mut [T]>,
+    marker: PhantomData<&'a mut [T]>,
 }
 
 impl<const N: usize> Divide for Chunks<N> {
@@ -57,7 +59,7 @@ impl<T, const N: usize> Partition<T> for Chunks<N> {
             // SAFETY: every chunk starts within the output.
             start: unsafe { memory.element(i * N) },
             left: memory.len - i * N,
-            marker: core::marker::PhantomData,
+            marker: PhantomData,
         };
         (i * N, chunk)
     }
@@ -92,17 +94,15 @@ impl<T: Copy, const N: usize> Chunk<'_, T, N> {
     /// Sets its elements. Items beyond the end of the output are dropped.
     #[inline(always)]
     pub fn store(&mut self, items: [T; N]) {
-        match wide::<T, N>(self.start, self.left) {
-            // SAFETY: the chunk is whole, and has the alignment that `Wide` gives it.
-            true => unsafe { Wide::<T, N>::write(self.start, items) },
-            false => {
-                for (i, item) in items.iter().enumerate() {
-                    unroll!();
-                    if i < self.left {
-                        // SAFETY: the element exists, and is among this thread's `N`.
-                        unsafe { self.start.add(i).write(*item) };
-                    }
-                }
+        if is_wide::<T, N>(self.start, self.left) {
+            // SAFETY: the chunk is whole and aligned.
+            return unsafe { copy_wide::<T, N, true>(&items, self.start.cast()) };
+        }
+        for (i, item) in items.iter().enumerate() {
+            unroll!();
+            if i < self.left {
+                // SAFETY: the element exists, and is among this thread's `N`.
+                unsafe { self.start.add(i).write(*item) };
             }
         }
     }
@@ -122,70 +122,66 @@ pub fn load_chunk<T: Copy, const N: usize>(source: &[T], start: usize, fill: T) 
 /// `left.min(N)` elements from `start` can be read.
 #[inline(always)]
 unsafe fn load<T: Copy, const N: usize>(start: *const T, left: usize, fill: T) -> [T; N] {
-    if wide::<T, N>(start, left) {
-        // SAFETY: the chunk is whole, and has the alignment that `Wide` gives it.
-        return unsafe { Wide::<T, N>::read(start) };
-    }
     let mut items = [fill; N];
-    for (i, item) in items.iter_mut().enumerate() {
-        unroll!();
-        if i < left {
-            // SAFETY: the caller's promise.
-            *item = unsafe { start.add(i).read() };
+    if is_wide::<T, N>(start, left) {
+        // SAFETY: the chunk is whole and aligned.
+        unsafe { copy_wide::<T, N, false>(start.cast(), &mut items) };
+    } else {
+        for (i, item) in items.iter_mut().enumerate() {
+            unroll!();
+            if i < left {
+                // SAFETY: the caller's promise.
+                *item = unsafe { start.add(i).read() };
+            }
         }
     }
     items
 }
 
+/// The widest access that divides a chunk.
+const fn width<T, const N: usize>() -> usize {
+    1 << (size_of::<[T; N]>() | 16).trailing_zeros()
+}
+
+/// Whether a chunk is whole, and aligned to its width.
 #[inline(always)]
-fn wide<T: Copy, const N: usize>(start: *const T, left: usize) -> bool {
-    (left >= N) & start.addr().is_multiple_of(Wide::<T, N>::BYTES)
+fn is_wide<T, const N: usize>(start: *const T, left: usize) -> bool {
+    (left >= N) & start.addr().is_multiple_of(width::<T, N>())
 }
 
-/// Moves a `[T; N]` whose address is a multiple of `BYTES`.
-struct Wide<T, const N: usize>([T; N]);
-
-/// Gives `Items` the alignment of `Word`. The size stays, as it is a multiple of that.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Aligned<Word, Items>([Word; 0], Items);
-
-#[derive(Clone, Copy)]
-#[repr(align(16))]
-struct Sixteen;
-
-macro_rules! with_word {
-    ($word:ident => $body:expr) => {
-        with_word!($word => $body, 16: Sixteen, 8: u64, 4: u32, _: u8)
-    };
-    ($word:ident => $body:expr, $($bytes:tt: $ty:ty),*) => {
-        match Self::BYTES {
-            $($bytes => {
-                type $word = $ty;
-                $body
-            })*
-        }
-    };
-}
-
-impl<T: Copy, const N: usize> Wide<T, N> {
-    const BYTES: usize = 1 << (size_of::<[T; N]>() | 16).trailing_zeros();
-
-    /// # Safety
-    ///
-    /// `start` is a multiple of `BYTES`, and `N` elements can be read there.
-    #[inline(always)]
-    unsafe fn read(start: *const T) -> [T; N] {
-        // SAFETY: the caller's promise.
-        with_word!(Word => unsafe { start.cast::<Aligned<Word, [T; N]>>().read().1 })
+/// Copies a chunk to or from memory where it [`is_wide`].
+///
+/// It moves integers. Were they elements, the optimiser would merge some with those of the narrow
+/// path, and break the access up.
+///
+/// # Safety
+///
+/// Both chunks are valid. The target is aligned to their width if `STORE`, and else the source.
+#[inline(always)]
+unsafe fn copy_wide<T, const N: usize, const STORE: bool>(from: *const [T; N], to: *mut [T; N]) {
+    macro_rules! by {
+        ($word:ty) => {{
+            let (from, to) = (
+                from.cast::<MaybeUninit<$word>>(),
+                to.cast::<MaybeUninit<$word>>(),
+            );
+            for i in 0..size_of::<[T; N]>() / size_of::<$word>() {
+                unroll!();
+                // SAFETY: the caller's promise. The words may hold padding.
+                unsafe {
+                    match STORE {
+                        true => to.add(i).write(from.add(i).read_unaligned()),
+                        false => to.add(i).write_unaligned(from.add(i).read()),
+                    }
+                }
+            }
+        }};
     }
-
-    /// # Safety
-    ///
-    /// `start` is a multiple of `BYTES`, and `N` elements can be written there.
-    #[inline(always)]
-    unsafe fn write(start: *mut T, items: [T; N]) {
-        // SAFETY: the caller's promise.
-        with_word!(Word => unsafe { start.cast::<Aligned<Word, _>>().write(Aligned([], items)) })
+    match width::<T, N>() {
+        16 => by!(u128),
+        8 => by!(u64),
+        4 => by!(u32),
+        2 => by!(u16),
+        _ => by!(u8),
     }
 }

@@ -1,5 +1,6 @@
 //! An input of three axes.
 
+use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 use core::ops::Index;
 
@@ -41,8 +42,12 @@ impl Planes {
     pub(super) unsafe fn element<T>(self, [x, y, z]: [usize; 3]) -> *mut T {
         let [width, height, _] = self.size();
         let index = (low_word(z) * height + low_word(y)) * width + low_word(x);
-        // SAFETY: the caller's promise.
-        unsafe { self.start.cast::<T>().add(index) }
+        // SAFETY: the caller's promise. The optimiser does not look this far for a pointer's origin.
+        unsafe {
+            let element = self.start.cast::<T>().add(index);
+            assert_unchecked(!element.is_null());
+            element
+        }
     }
 }
 
@@ -88,7 +93,24 @@ impl<'a, T: Copy> VolumeRef<'a, T> {
     ) -> Option<Window<'a, T, W, H, D>> {
         Window::<T, W, H, D>::fits([x, y, z], self.0.size()).then(|| {
             // SAFETY: the window is within the volume, which nothing writes.
-            unsafe { Window::new(self.0.element([x, y, z]), self.0.pitches::<T>()) }
+            unsafe { Window::new(self.0.element([x, y, z]), [0; 3], self.0.pitches::<T>()) }
+        })
+    }
+
+    /// The window whose element `(W / 2, H / 2, D / 2)` is `(x, y, z)`, if it all exists.
+    #[inline(always)]
+    pub fn around<const W: usize, const H: usize, const D: usize>(
+        self,
+        x: usize,
+        y: usize,
+        z: usize,
+    ) -> Option<Window<'a, T, W, H, D>> {
+        self.get(x, y, z)?;
+        let centre = [low_word(x), low_word(y), low_word(z)];
+        Window::<T, W, H, D>::fits_around(centre, self.0.size()).then(|| {
+            let (place, pitches) = ([W / 2, H / 2, D / 2], self.0.pitches::<T>());
+            // SAFETY: the window is within the volume, which nothing writes.
+            unsafe { Window::new(self.0.element(centre), place, pitches) }
         })
     }
 }

@@ -16,10 +16,13 @@ use core::ops::Index;
 /// let window = image.window::<2, 2>(1, 0).unwrap();
 /// assert_eq!((window[(0, 0)], window[(1, 1)]), (2, 6));
 /// assert!(image.window::<2, 2>(2, 0).is_none());
+/// assert_eq!(image.around::<3, 1>(1, 1).unwrap()[(0, 0)], 4);
 /// ```
 #[derive(Clone, Copy)]
 pub struct Window<'a, T, const W: usize, const H: usize, const D: usize = 1> {
-    corner: *const T,
+    /// Any of its elements, and where in the window that is.
+    anchor: *const T,
+    place: [usize; 3],
     /// The bytes from one row to the next, and from one plane to the next.
     pitches: [usize; 2],
     marker: PhantomData<&'a [T]>,
@@ -34,13 +37,24 @@ impl<T, const W: usize, const H: usize, const D: usize> Window<'_, T, W, H, D> {
         along(0, W) & along(1, H) & along(2, D)
     }
 
+    /// Whether a window around `centre`, which is within `size`, lies within it too.
+    #[inline(always)]
+    pub(crate) fn fits_around(centre: [usize; 3], size: [usize; 3]) -> bool {
+        const { assert!(W > 0 && H > 0 && D > 0, "a window needs an element") };
+        let along = |axis: usize, side: usize| {
+            (centre[axis] >= side / 2) & (size[axis] - centre[axis] > (side - 1) / 2)
+        };
+        along(0, W) & along(1, H) & along(2, D)
+    }
+
     /// # Safety
     ///
     /// All its elements exist, and nothing writes them during its life.
     #[inline(always)]
-    pub(crate) unsafe fn new(corner: *const T, pitches: [usize; 2]) -> Self {
+    pub(crate) unsafe fn new(anchor: *const T, place: [usize; 3], pitches: [usize; 2]) -> Self {
         Self {
-            corner,
+            anchor,
+            place,
             pitches,
             marker: PhantomData,
         }
@@ -59,9 +73,12 @@ impl<T, const W: usize, const H: usize, const D: usize> Index<(usize, usize, usi
             x < W && y < H && z < D,
             "the position is outside the window"
         );
-        let bytes = y * self.pitches[0] + z * self.pitches[1];
+        let along = |axis: usize, at: usize, pitch: usize| {
+            (at as isize - self.place[axis] as isize) * pitch as isize
+        };
+        let row = along(1, y, self.pitches[0]) + along(2, z, self.pitches[1]);
         // SAFETY: the element is within the window.
-        unsafe { &*self.corner.byte_add(bytes).add(x) }
+        unsafe { &*self.anchor.byte_offset(row).offset(along(0, x, 1)) }
     }
 }
 

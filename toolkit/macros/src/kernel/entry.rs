@@ -27,7 +27,7 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
             }
             // Inferred from the function, so that no other type can stand in for it.
             arguments.push(
-                quote!(#cfg ::cuda_std::Shared::declare::<__Key<#barrier>>(#barrier, #borrow)),
+                quote!(#cfg unsafe { ::cuda_std::Shared::declare::<__Key<#barrier>>(#barrier, #borrow) }),
             );
             dynamic.push(
                 quote!(#cfg let __dynamic = __dynamic + ::cuda_std::__private::dynamic::<#ty>();),
@@ -37,8 +37,10 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
         let address = format_ident!("__argument_{i}");
         addresses.push(quote!(#cfg #address: *const u8));
         arguments.push(match safe {
-            true => quote!(#cfg ::cuda_std::__private::Value::<#ty>::lend(#address, #borrow)),
-            false => quote!(#cfg ::cuda_std::__private::argument(#address)),
+            true => {
+                quote!(#cfg unsafe { ::cuda_std::__private::Value::<#ty>::lend(#address, #borrow) })
+            }
+            false => quote!(#cfg unsafe { ::cuda_std::__private::argument(#address) }),
         });
     }
     let shared = (barrier > 0).then(|| {
@@ -51,6 +53,8 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
     });
     // The host's build checks a safe kernel too, since editors show only its errors.
     let target = (!safe && barrier == 0).then(|| quote!(#[cfg(target_os = "cuda")]));
+    // Another attribute could yet make the function unsafe, behind a safe launcher.
+    let unsafety = (!safe).then(|| quote!(unsafe));
     let callee = &instance.callee;
     Ok(quote! {
         #shared
@@ -60,7 +64,7 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
         unsafe extern "C" fn __warpsmith_entry(#(#addresses),*) {
             use ::cuda_std::__private::Otherwise as _;
             let #scope = ();
-            unsafe { #callee(#(#arguments),*) }
+            #unsafety { #callee(#(#arguments),*) }
         }
     })
 }

@@ -106,6 +106,9 @@ fn descriptor(instance: &Instance, safe: bool) -> TokenStream {
     );
     let outputs = (instance.params())
         .map(|Param { cfg, ty, .. }| quote!(#cfg ::cuda_std::__private::Value::<#ty>::AXES));
+    // A `cfg` can give the GPU's build other types than those that the launcher vetted.
+    let vetted = (instance.params().filter(|_| safe))
+        .map(|Param { cfg, ty, .. }| quote!(#cfg let __safe = __safe && ::cuda_std::__facts!(#ty).is_safe();));
     let sides = [(0, 1024), (1, 1024), (2, 64)].map(|(axis, most)| {
         let side = instance.block.as_ref().map(|block| block[axis].clone());
         bound(&side, most, "a side of `block`")
@@ -139,7 +142,11 @@ fn descriptor(instance: &Instance, safe: bool) -> TokenStream {
             params: ::cuda_std::__private::List::new(&[#(#described),*]),
             max_threads: __BOUNDS[0],
             min_blocks: __BOUNDS[1],
-            safe: #safe as usize,
+            safe: {
+                let __safe = #safe;
+                #(#vetted)*
+                __safe as usize
+            },
             block: __BLOCK,
             axes: __BOUNDS[2],
         };
@@ -217,6 +224,16 @@ mod tests {
                     fn größe() {}
                 ),
                 "ASCII",
+            ),
+            (
+                quote!(block = 8, max_threads = 8),
+                plain.clone(),
+                "already sets",
+            ),
+            (
+                quote!(block = (1, 2, 3, 4)),
+                plain.clone(),
+                "one to three sides",
             ),
             (quote!(min_blocks = 1), plain.clone(), "needs `max_threads`"),
             (quote!(max_threads = 1, max_threads = 2), plain, "twice"),
