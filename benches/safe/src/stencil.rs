@@ -4,8 +4,9 @@ use cuda_std::view::{PerVoxel, VolumeRef};
 use cuda_std::*;
 
 /// Takes one explicit step of the heat equation, a thread per cell. The faces keep their values.
-#[kernel]
+#[kernel(block = (32, 4, 2))]
 pub fn safe_stencil(input: VolumeRef<f32>, rate: f32, output: Out<f32, PerVoxel>) {
+    assert!(input.size() == output.size());
     let Some(((x, y, z), out)) = output.own() else {
         return;
     };

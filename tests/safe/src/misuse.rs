@@ -40,7 +40,7 @@ cases! {
     static_alias "E0597": "type In<'a> = " ["&'a f32" | "&'static f32"] "; #[kernel] fn k(x: In) {}";
     static_bound "E0597": "#[kernel] fn k<'a" ["" | ": 'static"] ">(y: Out<'a, f32>) {}";
     static_instance "E0597":
-        "#[kernel(instances(a = <&'static [f32]>))] fn k<T" ["" | ": std::any::Any"] ">(x: T) {}";
+        "#[kernel(instances(a = <&[f32]>))] fn k<T" ["" | ": std::any::Any"] ">(x: T) {}";
     static_image "E0597": "#[kernel] fn k(x: ImageRef<" ["" | "'static,"] "f32>) {}";
     static_tile "E0597": "#[kernel] fn k(#[shared] t: Shared<" ["" | "'static,"] "[f32; 4]>) {}";
 }

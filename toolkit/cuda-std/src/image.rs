@@ -161,11 +161,13 @@ impl<'a, T: Copy> ImageRef<'a, T> {
         y: usize,
     ) -> Option<Window<'a, T, W, H>> {
         self.get(x, y)?;
-        Window::<T, W, H>::fits_around([x, y, 0], [self.width(), self.height(), 1]).then(|| {
-            let (place, pitches) = ([W / 2, H / 2, 0], [self.pitch(), 0]);
-            // SAFETY: the window is within the image, which nothing writes.
-            unsafe { Window::new(self.0.row::<T>(y).add(x), place, pitches) }
-        })
+        Window::<T, W, H>::fits_around([x, y, 0], [self.width() - x, self.height() - y, 1]).then(
+            || {
+                let (place, pitches) = ([W / 2, H / 2, 0], [self.pitch(), 0]);
+                // SAFETY: the window is within the image, which nothing writes.
+                unsafe { Window::new(self.0.row::<T>(y).add(x), place, pitches) }
+            },
+        )
     }
 }
 

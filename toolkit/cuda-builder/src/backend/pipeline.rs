@@ -110,9 +110,11 @@ pub(super) fn optimise(
 fn remove_abstractions(module: Module, kernels: &[Kernel]) -> Result<(), String> {
     module.run(FLATTEN, None)?;
     launch_shapes::run(module, kernels);
+    null_checks::run(module);
     module.run("thinlto-pre-link<O2>", None)?;
     // More has been inlined.
     launch_shapes::run(module, kernels);
+    null_checks::run(module);
     last_steps::run(module);
     unrolling::run(module);
     module

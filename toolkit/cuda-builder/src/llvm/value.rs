@@ -296,6 +296,7 @@ impl Value {
         set_scope = LLVMSetAtomicSyncScopeID(scope: u32);
         fast_math = LLVMGetFastMathFlags() -> u32;
         set_fast_math = LLVMSetFastMathFlags(flags: u32);
+        gep_flags = LLVMGEPGetNoWrapFlags() -> u32;
         set_gep_flags = LLVMGEPSetNoWrapFlags(flags: u32);
         call_type = LLVMGetCalledFunctionType() -> Type;
     }

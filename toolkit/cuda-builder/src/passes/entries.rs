@@ -4,7 +4,7 @@
 //! is global and read-only, and crashes on an alignment above 16.
 
 use crate::backend::{Failure, Fault, Kernel, Param, Passing};
-use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Predicate, Space, Type, Value};
+use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value};
 
 /// LLVM's number for the calling convention of a kernel.
 const PTX_KERNEL: u32 = 71;
@@ -60,7 +60,7 @@ fn build(module: Module, kernel: &Kernel) {
     let mut next = 0;
     let mut addresses = Vec::new();
     for param in &kernel.params {
-        addresses.push(address_of(module, &builder, entry, next, param));
+        addresses.push(address_of(&builder, entry, next, param));
         next += ptx_types(param).len();
     }
     builder.call(kernel.shim, &addresses);
@@ -95,13 +95,7 @@ fn ptx_types(param: &Param) -> Vec<Type> {
 }
 
 /// The address of the Rust value of `param`, whose PTX parameters start at `index`.
-fn address_of(
-    module: Module,
-    builder: &Builder,
-    entry: Value,
-    index: usize,
-    param: &Param,
-) -> Value {
+fn address_of(builder: &Builder, entry: Value, index: usize, param: &Param) -> Value {
     let (place, count) = (Place::param(index), ptx_types(param).len());
     if param.passing == Passing::Aggregate {
         if count == 0 {
@@ -113,6 +107,10 @@ fn address_of(
         );
         entry.add_attribute(place, Attribute::number("align", param.align));
         return entry.param(index as u32);
+    }
+    if count > 1 {
+        // For `null_checks`. The host gives even an empty buffer an address.
+        entry.add_attribute(place, Attribute::flag("nonnull"));
     }
     if param.frozen {
         // Together these make its loads `ld.global.nc`.
@@ -136,9 +134,6 @@ fn address_of(
             Some(_) => builder.cast(Opcode::SPACE_CAST, value, Type::pointer(Space::GENERIC)),
             None => value,
         };
-        if part == 0 && is_view(param.passing) {
-            assume_not_null(module, builder, value);
-        }
         builder.store(
             value,
             builder.offset(slot, Type::int(64).constant(8 * part as u64)),
@@ -146,17 +141,4 @@ fn address_of(
         );
     }
     slot
-}
-
-/// Whether its Rust type holds a raw pointer, of which rustc knows nothing.
-fn is_view(passing: Passing) -> bool {
-    use Passing::*;
-    matches!(passing, SliceMut | Image | ImageMut | Volume | VolumeMut)
-}
-
-/// Otherwise each `Option` of a reference into the view costs a comparison with null.
-fn assume_not_null(module: Module, builder: &Builder, pointer: Value) {
-    let assume = module.declare("llvm.assume", Type::void().function(&[Type::int(1)]));
-    let holds = builder.compare(Predicate::NE, pointer, pointer.ty().null());
-    builder.call(assume, &[holds]);
 }

@@ -24,6 +24,7 @@ pub(crate) mod merge_checks;
 pub(crate) mod names;
 pub(crate) mod narrowing;
 pub(crate) mod neighbours;
+pub(crate) mod null_checks;
 pub(crate) mod offsets;
 pub(crate) mod panics;
 pub(crate) mod register_budget;

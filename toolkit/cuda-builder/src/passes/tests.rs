@@ -85,6 +85,7 @@ cases! {
     names,
     narrowing,
     neighbours,
+    null_checks,
     offsets,
     panics(OnPanic::Trap).unwrap(),
     register_budget,

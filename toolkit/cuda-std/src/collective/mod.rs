@@ -79,6 +79,9 @@ pub trait Group: Copy + private::Sealed {
     fn load<T: Element, const N: usize>(self, source: &[T], fill: T) -> [T; N];
 
     /// Stores blocked items at the start of `target`, as far as it reaches.
+    ///
+    /// A safe kernel stores to an output through [`Blocked`](crate::view::Blocked).
+    // That relies on which elements a thread writes depending only on its rank and `N`.
     fn store<T: Element, const N: usize>(self, target: &[Cell<T>], items: [T; N]);
 
     /// Loads the start of `source`, striped. Items beyond its end are `fill`.
@@ -90,6 +93,8 @@ pub trait Group: Copy + private::Sealed {
     }
 
     /// Stores striped items at the start of `target`, as far as it reaches.
+    ///
+    /// A safe kernel stores to an output through [`Striped`](crate::view::Striped).
     #[inline(always)]
     fn store_striped<T: Copy, const N: usize>(self, target: &[Cell<T>], items: [T; N]) {
         transfer::striped::<_, N>(self, target, |i, element| element.set(items[i]));

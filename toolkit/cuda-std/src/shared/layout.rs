@@ -1,6 +1,5 @@
 //! What a [`Shared`](super::Shared) can hold, and which slots of it each thread writes.
 
-use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 use core::slice;
 
@@ -101,15 +100,8 @@ impl<T> Slots<'_, T> {
     #[inline(always)]
     pub fn own(&mut self) -> Option<&mut T> {
         let rank = ranks::thread_in_block().rank;
-        (rank < self.len).then(|| {
-            // SAFETY: the slot exists, and is this thread's. The optimiser cannot tell that no
-            // generic address of shared memory is null.
-            unsafe {
-                let slot = self.start.add(rank);
-                assert_unchecked(!slot.is_null());
-                &mut *slot
-            }
-        })
+        // SAFETY: the slot exists, and is this thread's.
+        (rank < self.len).then(|| unsafe { &mut *self.start.add(rank) })
     }
 
     /// Sets [`own`](Self::own), if there is one.

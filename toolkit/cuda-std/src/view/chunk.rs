@@ -127,12 +127,20 @@ unsafe fn load<T: Copy, const N: usize>(start: *const T, left: usize, fill: T) -
         // SAFETY: the chunk is whole and aligned.
         unsafe { copy_wide::<T, N, false>(start.cast(), &mut items) };
     } else {
-        for (i, item) in items.iter_mut().enumerate() {
+        macro_rules! read {
+            ($($i:expr),*) => {$(
+                if let Some(item) = items.get_mut($i).filter(|_| $i < left) {
+                    // SAFETY: the caller's promise.
+                    *item = unsafe { start.add($i).read() };
+                }
+            )*};
+        }
+        // An array of up to 8 bytes is moved as an integer. Were it filled in a loop, the optimiser
+        // would join the two paths by their addresses, and leave it in local memory.
+        read!(0, 1, 2, 3, 4, 5, 6, 7);
+        for i in 8..N {
             unroll!();
-            if i < left {
-                // SAFETY: the caller's promise.
-                *item = unsafe { start.add(i).read() };
-            }
+            read!(i);
         }
     }
     items

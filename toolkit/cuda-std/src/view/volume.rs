@@ -1,6 +1,5 @@
 //! An input of three axes.
 
-use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 use core::ops::Index;
 
@@ -41,13 +40,10 @@ impl Planes {
     #[inline(always)]
     pub(super) unsafe fn element<T>(self, [x, y, z]: [usize; 3]) -> *mut T {
         let [width, height, _] = self.size();
-        let index = (low_word(z) * height + low_word(y)) * width + low_word(x);
-        // SAFETY: the caller's promise. The optimiser does not look this far for a pointer's origin.
-        unsafe {
-            let element = self.start.cast::<T>().add(index);
-            assert_unchecked(!element.is_null());
-            element
-        }
+        let (plane, row) = (low_word(z) * (height * width), low_word(y) * width);
+        // SAFETY: the caller's promise. The optimiser would split one sum into offsets that it no
+        // longer knew to be in bounds.
+        unsafe { self.start.cast::<T>().add(plane).add(row).add(low_word(x)) }
     }
 }
 
@@ -107,7 +103,8 @@ impl<'a, T: Copy> VolumeRef<'a, T> {
     ) -> Option<Window<'a, T, W, H, D>> {
         self.get(x, y, z)?;
         let centre = [low_word(x), low_word(y), low_word(z)];
-        Window::<T, W, H, D>::fits_around(centre, self.0.size()).then(|| {
+        let left = |axis: usize| low_word(self.0.size()[axis] - centre[axis]);
+        Window::<T, W, H, D>::fits_around(centre, [left(0), left(1), left(2)]).then(|| {
             let (place, pitches) = ([W / 2, H / 2, D / 2], self.0.pitches::<T>());
             // SAFETY: the window is within the volume, which nothing writes.
             unsafe { Window::new(self.0.element(centre), place, pitches) }

@@ -37,13 +37,12 @@ impl<T, const W: usize, const H: usize, const D: usize> Window<'_, T, W, H, D> {
         along(0, W) & along(1, H) & along(2, D)
     }
 
-    /// Whether a window around `centre`, which is within `size`, lies within it too.
+    /// Whether a window fits around `centre`, from which `left` elements remain on each axis.
     #[inline(always)]
-    pub(crate) fn fits_around(centre: [usize; 3], size: [usize; 3]) -> bool {
+    pub(crate) fn fits_around(centre: [usize; 3], left: [usize; 3]) -> bool {
         const { assert!(W > 0 && H > 0 && D > 0, "a window needs an element") };
-        let along = |axis: usize, side: usize| {
-            (centre[axis] >= side / 2) & (size[axis] - centre[axis] > (side - 1) / 2)
-        };
+        let along =
+            |axis: usize, side: usize| (centre[axis] >= side / 2) & (left[axis] > (side - 1) / 2);
         along(0, W) & along(1, H) & along(2, D)
     }
 
