@@ -18,7 +18,7 @@ fn demand(value: u64) {
 }
 
 /// Panics in the way that `case` chooses, for most values of `n`.
-#[allow(clippy::iterator_step_by_zero, clippy::manual_memcpy)]
+#[allow(clippy::bool_assert_comparison, clippy::unnecessary_literal_unwrap)]
 pub fn fail(case: u32, n: u64, data: &[u32]) -> u32 {
     let (i, short, small) = (n as usize, n as i16, (n % 16) as usize);
     let (x, y) = (f32::from_bits(n as u32), f64::from_bits(n));
@@ -36,7 +36,7 @@ pub fn fail(case: u32, n: u64, data: &[u32]) -> u32 {
         8 => return (n as u32).strict_mul(n as u32),
         9 => assert!(n < 5),
         10 => assert_eq!(short, -3),
-        11 => assert_ne!(n % 2 == 0, true, "for {n} and {word}"),
+        11 => assert_ne!(n.is_multiple_of(2), true, "for {n} and {word}"),
         12 => assert_eq!(word, "naïve"),
         13 => assert_eq!([n as u8, 2], [1, 2]),
         14 => panic!("{n} {n:#x} {short:#06X} {short:+} {short:>9b} {n:#o} {n:e} {short:x?} 100%"),
