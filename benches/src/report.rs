@@ -191,7 +191,7 @@ impl Report {
 
     /// The most time and registers that the built-in build takes beyond another.
     fn excess(&self, column: usize) -> Option<String> {
-        let ratio = |row: &Row| Some((row.ratio(RUST)? / row.ratio(column)?, row.twin.clone()));
+        let ratio = |row: &Row| Some((row.ratio(RUST, column)?, row.twin.clone()));
         let ratios: Vec<_> = self.rows.iter().filter_map(ratio).collect();
         let (worst, twin) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
         let logs: f64 = ratios.iter().map(|(ratio, _)| ratio.ln()).sum();
