@@ -1,5 +1,7 @@
 //! Float arithmetic and casts, which match the host's bit for bit when nothing is fused.
 
+use core::hint::black_box;
+
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
 use pastey::paste;
@@ -32,11 +34,18 @@ macro_rules! widths {
             );
         }
 
+        /// The low bytes of a result, each stored straight from the float's register.
+        #[allow(clippy::unnecessary_cast)]
+        fn [<low_bytes_ $ty>]([a, b, _] in Seeds(64), out) {
+            let bits = (a as i32 as $ty / (b as u16 | 1) as $ty).to_bits();
+            see!(out: black_box(bits as u8), black_box(bits as u16), black_box(bits as u32));
+        }
+
         /// These change the sign bit and no other, even of a NaN.
         fn [<signs_ $ty>](input in Floats($bits::BITS), out) {
             let [a, b, _] = input.map(|word| $ty::from_bits(word as $bits));
-            let stored = core::hint::black_box([-a, a.abs(), -b.abs(), a.copysign(b), a]);
-            let chosen = core::hint::black_box(if input[2] & 1 == 0 { -a } else { b.abs() });
+            let stored = black_box([-a, a.abs(), -b.abs(), a.copysign(b), a]);
+            let chosen = black_box(if input[2] & 1 == 0 { -a } else { b.abs() });
             see!(out:
                 stored.map($ty::to_bits), chosen.to_bits(), (-b).to_bits(), b.abs().to_bits(),
                 (-a).is_sign_negative(), (1.0 as $ty).copysign(-a), b.copysign(-1.0).to_bits(),

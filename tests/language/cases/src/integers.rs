@@ -66,7 +66,7 @@ macro_rules! widths {
             let unsigned = b as $unsigned;
             see!(out:
                 a.wrapping_abs(), a.saturating_abs(), a.unsigned_abs(), a.saturating_neg(), a.signum(),
-                a.wrapping_abs() < b, a.wrapping_abs() as f32, a.wrapping_neg() as f32,
+                a.wrapping_abs() < b, a.wrapping_abs().cmp(&0), a.wrapping_abs() as f32, a.wrapping_neg() as f32,
                 a.wrapping_neg() >> 1, a.wrapping_mul(-2), a / -3, a.is_negative(),
                 a.overflowing_add_unsigned(unsigned), a.saturating_sub_unsigned(unsigned),
                 a.checked_abs(), a.checked_isqrt(),
