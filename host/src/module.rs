@@ -54,7 +54,7 @@ impl Module {
         let module = cust::module::Module::from_ptx_cstr(&text, &[])
             .code()
             .map_err(|code| explain(context, ptx, code, jit_log(&text)))?;
-        let resource = Resource::new(lane, Owned::Module(module));
+        let resource = Resource::new(lane, Owned::Module(module), u64::MAX);
         if foreign || !statics.is_empty() {
             resource.contest();
         }

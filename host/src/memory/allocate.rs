@@ -45,7 +45,7 @@ pub(super) fn bytes(lane: &Arc<Lane>, pool: Pool, bytes: u128, align: usize) -> 
         )?,
     };
     Ok(Span {
-        resource: Resource::new(lane, owned),
+        resource: Resource::new(lane, owned, bytes as u64),
         words: [start.next_multiple_of(align as u64), 0, 0, 0],
         bytes: bytes as u64,
     })

@@ -20,6 +20,12 @@ use crate::{Code, Result, lock};
 /// How many events a stream keeps. A wait for older work takes the oldest, which is safe but late.
 const MARKS: usize = 64;
 
+/// No two streams share an epoch, so one number names both.
+fn new_epoch() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, SeqCst)
+}
+
 pub(crate) struct Lane {
     // These two come before `context`, so that they drop first.
     pub stream: Stream,
@@ -46,7 +52,7 @@ impl Lane {
         let lane = Arc::new(Self {
             stream,
             marks: Mutex::default(),
-            epoch: AtomicU64::new(1),
+            epoch: AtomicU64::new(new_epoch()),
             finished: AtomicU64::new(0),
             awaited: Mutex::default(),
             context: Arc::clone(context),
@@ -62,6 +68,13 @@ impl Lane {
         self.epoch.load(SeqCst)
     }
 
+    /// Gives an epoch that is over, and that holds all the work issued before this call.
+    fn end_epoch(&self) -> u64 {
+        let next = new_epoch();
+        // Another thread may have gone further meanwhile.
+        self.epoch.fetch_max(next, SeqCst).min(next - 1)
+    }
+
     pub fn has_finished(&self, epoch: u64) -> bool {
         self.finished.load(SeqCst) >= epoch
     }
@@ -71,7 +84,7 @@ impl Lane {
         self.context.enter()?;
         let event = Arc::new(Event::new(flags).or_fail("create an event")?);
         let mut marks = lock(&self.marks);
-        let epoch = self.epoch.fetch_add(1, SeqCst);
+        let epoch = self.end_epoch();
         event.record(&self.stream).or_fail("record an event")?;
         while (marks.front())
             .is_some_and(|old| marks.len() >= MARKS || self.has_finished(old.epoch))
@@ -145,7 +158,7 @@ impl Lane {
     /// Whether the stream is idle. This does not block.
     pub fn poll(&self) -> Result<bool> {
         self.context.enter()?;
-        let epoch = self.epoch.fetch_add(1, SeqCst);
+        let epoch = self.end_epoch();
         // SAFETY: the stream is alive.
         let outcome = unsafe { sys::cuStreamQuery(self.stream.as_inner()) };
         if outcome.code() == Err(Code::NOT_READY) {
@@ -159,7 +172,7 @@ impl Lane {
     /// Blocks until the stream is idle.
     pub fn finish_all(&self, operation: &str) -> Result<()> {
         self.context.enter()?;
-        let epoch = self.epoch.fetch_add(1, SeqCst);
+        let epoch = self.end_epoch();
         self.stream.synchronize().or_fail(operation)?;
         self.finished.fetch_max(epoch, SeqCst);
         Ok(())

@@ -44,20 +44,15 @@ pub(crate) fn submit(
     if let Some(recording) = capture::current(&lane.context) {
         return recording.record(touches, enqueue);
     }
-    if !touches
-        .iter()
-        .all(|touch| touch.resource.is_private_to(lane))
-    {
-        let contested = touches.iter().any(|touch| touch.resource.is_contested());
-        let _turn = contested.then(|| lane.context.turn.share());
+    let epoch = lane.epoch();
+    let is_ready = |touch: &Touch<'_>| touch.resource.is_ready(lane, touch.access, epoch);
+    if touches.iter().all(is_ready) {
         return run(lane, touches, enqueue);
     }
-    let outcome = enqueue(&lane.stream);
-    let epoch = lane.epoch();
-    for touch in touches {
-        touch.resource.note_at_home(touch.access, epoch);
-    }
-    outcome
+    let contested = touches.iter().any(|touch| touch.resource.is_contested());
+    let _turn = contested.then(|| lane.context.turn.share());
+    admit(lane, touches)?;
+    run(lane, touches, enqueue)
 }
 
 /// As [`submit`], for an operation that writes contested resources without borrowing them.
@@ -68,6 +63,7 @@ pub(crate) fn submit_alone(
 ) -> Result<()> {
     lane.context.enter()?;
     let _turn = lane.context.turn.take();
+    admit(lane, touches)?;
     run(lane, touches, enqueue)
 }
 
@@ -96,14 +92,16 @@ pub(crate) fn wait_out_of_turn(lane: &Lane, touch: Touch<'_>, operation: &str) -
 }
 
 #[inline(never)]
+fn admit(lane: &Arc<Lane>, touches: &[Touch<'_>]) -> Result<()> {
+    (touches.iter()).try_for_each(|touch| touch.resource.admit(lane, touch.access))
+}
+
+#[inline]
 fn run(
     lane: &Arc<Lane>,
     touches: &[Touch<'_>],
     enqueue: impl FnOnce(&cust::stream::Stream) -> Result<()>,
 ) -> Result<()> {
-    for touch in touches {
-        touch.resource.admit(lane, touch.access)?;
-    }
     let outcome = enqueue(&lane.stream);
     // Even a failure may have queued a part of the work.
     let epoch = lane.epoch();

@@ -64,6 +64,9 @@ pub(crate) struct Resource {
     exposed: AtomicBool,
     contested: AtomicBool,
     uses: Mutex<Vec<Use>>,
+    /// The last use that was added to `uses`, as [`Self::stamp`] gives it. A repeat takes no lock.
+    last: AtomicU64,
+    bytes: u64,
     /// How many host references read it, and how many write it.
     pub lent: [AtomicUsize; 2],
 }
@@ -76,7 +79,7 @@ struct Use {
 }
 
 impl Resource {
-    pub fn new(home: &Arc<Lane>, owned: Owned) -> Arc<Self> {
+    pub fn new(home: &Arc<Lane>, owned: Owned, bytes: u64) -> Arc<Self> {
         Arc::new(Self {
             owned,
             home: Arc::clone(home),
@@ -85,6 +88,8 @@ impl Resource {
             exposed: AtomicBool::new(false),
             contested: AtomicBool::new(false),
             uses: Mutex::default(),
+            last: AtomicU64::new(0),
+            bytes,
             lent: Default::default(),
         })
     }
@@ -113,10 +118,27 @@ impl Resource {
         Arc::ptr_eq(lane, &self.home) && !self.travelled.load(SeqCst)
     }
 
-    /// Whether a use on `lane` needs no wait and no turn.
+    /// Whether a use on `lane`, whose epoch is `epoch`, needs no wait and no turn.
     #[inline]
-    pub fn is_private_to(&self, lane: &Arc<Lane>) -> bool {
-        self.stays_home(lane) && !self.is_contested()
+    pub fn is_ready(&self, lane: &Arc<Lane>, access: Access, epoch: u64) -> bool {
+        (self.stays_home(lane) || self.repeats(access, epoch) && !self.exposed.load(Relaxed))
+            && !self.is_contested()
+    }
+
+    /// Whether the last use stands for this one too: it was of all the bytes, in the same epoch,
+    /// and wrote if this does.
+    #[inline]
+    fn repeats(&self, access: Access, epoch: u64) -> bool {
+        let last = self.last.load(SeqCst);
+        last >> 1 == epoch && (last & 1 == 1 || !access.write)
+    }
+
+    /// The epoch and then a bit for a write, or zero for a use of only a part.
+    fn stamp(&self, access: Access, epoch: u64) -> u64 {
+        match access.end - access.start >= self.bytes {
+            true => epoch << 1 | u64::from(access.write),
+            false => 0,
+        }
     }
 
     /// Makes `lane` wait for the uses that conflict with `access`.
@@ -155,22 +177,19 @@ impl Resource {
     /// Remembers a use that has been admitted and queued.
     #[inline]
     pub fn note(&self, lane: &Arc<Lane>, access: Access, epoch: u64) {
-        match self.stays_home(lane) {
-            true => self.note_at_home(access, epoch),
-            false => self.note_abroad(lane, access, epoch),
-        }
-    }
-
-    #[inline]
-    pub fn note_at_home(&self, access: Access, epoch: u64) {
-        let last = &self.at_home[usize::from(access.write)];
-        if last.load(SeqCst) < epoch {
-            last.fetch_max(epoch, SeqCst);
+        if self.stays_home(lane) {
+            let last = &self.at_home[usize::from(access.write)];
+            if last.load(SeqCst) < epoch {
+                last.fetch_max(epoch, SeqCst);
+            }
+        } else if !self.repeats(access, epoch) {
+            self.note_abroad(lane, access, epoch);
         }
     }
 
     fn note_abroad(&self, lane: &Arc<Lane>, access: Access, epoch: u64) {
         let mut uses = lock(&self.uses);
+        self.last.store(self.stamp(access, epoch), SeqCst);
         let is_here = |old: &Use| Arc::ptr_eq(&old.lane, lane);
         if let Some(same) = (uses.iter_mut()).find(|old| is_here(old) && old.access == access) {
             same.epoch = epoch.max(same.epoch);

@@ -26,7 +26,10 @@ fn no_stream_overtakes_a_use_that_it_conflicts_with() -> Result<()> {
     ];
     let (mut staged, mut pinned) = (vec![0; 40], gpu.filled_pinned(40, 0u32)?);
     for step in 0..600 {
-        let (stream, len) = (&streams[rng.usize(..3)], rng.usize(..=12));
+        let (stream, len) = (
+            &streams[rng.usize(..3)],
+            [rng.usize(..=12), 40][rng.usize(..2)],
+        );
         let [read, write] = [(); 2]
             .map(|()| rng.usize(..=40 - len))
             .map(|at| at..at + len);

@@ -2,6 +2,7 @@
 
 mod mock;
 
+use cust::context::CurrentContext;
 use cust::error::CudaError;
 use cust::prelude::*;
 use cust::{CudaApiVersion, sys};
@@ -38,7 +39,7 @@ fn calls_reach_the_driver_with_their_arguments() {
 fn a_function_that_the_driver_lacks_fails_alone() {
     mock::run(&[], || {
         let _context = cust::quick_init().unwrap();
-        assert!(Event::new(EventFlags::DEFAULT).is_err());
+        assert!(CurrentContext::get_cache_config().is_err());
         assert_eq!(last_failure(), Code::CALL_REQUIRES_NEWER_DRIVER);
         assert_eq!(Device::num_devices(), Ok(1));
     });
