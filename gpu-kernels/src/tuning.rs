@@ -93,9 +93,11 @@ pub const TRANSPOSE: Tile = Tile::new(256, 16, 4);
 pub const ROW_ITEMS: usize = 32;
 /// How far beyond that row the block prefetches, in bytes.
 pub const ROW_PREFETCH: usize = 3 << 20;
-/// The floats that each thread holds at once of a shorter or a longer row.
-pub const FEW_ROW_ITEMS: usize = 16;
+/// The floats that each thread holds of a row that a warp can hold.
+pub const SHORT_ROW_ITEMS: usize = 16;
 /// The threads in a block of short rows, each of which is for some lanes of a warp.
 pub const SHORT_ROW_THREADS: usize = 128;
-/// The threads in the block of a row that does not fit in registers.
-pub const LONG_ROW_THREADS: usize = 512;
+/// What a block holds at once of a row that is too long for it.
+pub const LONG_ROW: Tile = Tile::new(256, 32, 3);
+/// The segments between the end of such a row and the block that starts to write it.
+pub const LONG_ROW_SLACK: u32 = 64;

@@ -1,7 +1,9 @@
 //! Softmax and layer norm.
 
-use warpsmith_host::{Result, Shape, SharedType, Slice, args};
-use warpsmith_kernels::tuning::{FEW_ROW_ITEMS, LONG_ROW_THREADS, ROW_ITEMS, SHORT_ROW_THREADS};
+use warpsmith_host::{Argument, Result, Shape, SharedType, Slice};
+use warpsmith_kernels::board;
+use warpsmith_kernels::rows::long::{Cuts, SUMMARY_BYTES};
+use warpsmith_kernels::tuning::{LONG_ROW, ROW_ITEMS, SHORT_ROW_ITEMS, SHORT_ROW_THREADS};
 use warpsmith_types::glam::Vec4;
 
 use super::{Algorithms, check_len, count_rows, count_tiles};
@@ -54,7 +56,7 @@ impl Algorithms {
             |slice: &Slice<f32>| unsafe { slice.reinterpret::<Vec4>(slice.len() / 4) }.is_ok();
         // Here the kernel of `Vec4`s is a few registers short, and slower than the one of floats.
         let is_slower =
-            norm.is_some() && (32 * FEW_ROW_ITEMS + 1..=512 * ROW_ITEMS).contains(&columns);
+            norm.is_some() && (32 * SHORT_ROW_ITEMS + 1..=512 * ROW_ITEMS).contains(&columns);
         match !is_slower
             && columns.is_multiple_of(4)
             && [input, output, scale, shift].into_iter().all(is_aligned)
@@ -91,32 +93,45 @@ impl Algorithms {
             ],
         ];
         let (rows, width) = (input.len() / columns, size_of::<L>() / 4);
-        let lanes = columns.div_ceil(FEW_ROW_ITEMS).next_power_of_two();
-        let (kind, rows_per_block, threads) = match columns.div_ceil(ROW_ITEMS) {
-            _ if lanes <= 32 => (0, SHORT_ROW_THREADS / lanes, SHORT_ROW_THREADS),
-            threads @ ..=1024 => (1, 1, threads.next_multiple_of(32)),
-            _ => (2, 1, LONG_ROW_THREADS),
+        let launch = |kind: usize,
+                      blocks: u32,
+                      threads: usize,
+                      plan: &[&dyn Argument],
+                      output: &mut Slice<f32>| {
+            let kernel = self.kernel(KERNELS[usize::from(norm.is_some())][width / 4][kind])?;
+            let (len, columns) = (input.len() / width, columns / width);
+            let (scale, shift, epsilon) = norm.unwrap_or((input, input, 0.0));
+            // SAFETY: any bytes are floats, and each call below gives its kernel's shape and plan.
+            unsafe {
+                let (input, scale, shift) = (
+                    input.reinterpret::<L>(len)?,
+                    scale.reinterpret::<L>(columns)?,
+                    shift.reinterpret::<L>(columns)?,
+                );
+                let mut output = output.reinterpret_mut::<L>(len)?;
+                let matrix: [&dyn Argument; _] = [&&input, &&mut output, &columns];
+                let weights: [&dyn Argument; _] = [&&scale, &&shift, &epsilon];
+                let weights = if norm.is_some() { &weights[..] } else { &[] };
+                let args = [&matrix, plan, weights].concat();
+                kernel.launch(Shape::new(blocks, threads as u32), &args)
+            }
         };
-        let shape = Shape::new(count_tiles(rows, rows_per_block)?, threads as u32);
-        let kernel = self.kernel(KERNELS[usize::from(norm.is_some())][width / 4][kind])?;
-        let (len, columns, bits) = (input.len() / width, columns / width, lanes.ilog2());
-        // SAFETY: any bytes are floats, and that is the kernel's shape.
-        unsafe {
-            let (input, mut output) = (
-                input.reinterpret::<L>(len)?,
-                output.reinterpret_mut::<L>(len)?,
-            );
-            let Some((scale, shift, epsilon)) = norm else {
-                return kernel.launch(shape, args![&input, &mut output, columns, bits]);
-            };
-            let (scale, shift) = (
-                scale.reinterpret::<L>(columns)?,
-                shift.reinterpret::<L>(columns)?,
-            );
-            kernel.launch(
-                shape,
-                args![&input, &mut output, columns, bits, &scale, &shift, epsilon],
-            )
+
+        let lanes = columns.div_ceil(SHORT_ROW_ITEMS).next_power_of_two();
+        if lanes <= 32 {
+            let blocks = count_tiles(rows, SHORT_ROW_THREADS / lanes)?;
+            return launch(0, blocks, SHORT_ROW_THREADS, &[&lanes.ilog2()], output);
         }
+        let threads = columns.div_ceil(ROW_ITEMS).next_multiple_of(32);
+        if threads <= 1024 {
+            return launch(1, count_tiles(rows, 1)?, threads, &[], output);
+        }
+        let cuts = Cuts::new(columns, width);
+        let segments = rows * cuts.per_row as usize;
+        let words = board::words(segments, SUMMARY_BYTES);
+        let mut scratch = self.scratch();
+        let board = scratch.progress.cleared(&self.stream, words, words)?;
+        let blocks = count_tiles(segments + cuts.lag as usize, 1)?;
+        launch(2, blocks, LONG_ROW.threads, &[&cuts, &board], output)
     }
 }

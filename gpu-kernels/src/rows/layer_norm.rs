@@ -18,7 +18,59 @@ pub struct LayerNorm<'a, L> {
     pub epsilon: f32,
 }
 
+/// Some numbers' count, their mean, and their variance.
+#[derive(Clone, Copy)]
+pub struct Moments {
+    count: f32,
+    mean: f32,
+    variance: f32,
+}
+
 impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
+    type Summary = Moments;
+    const NOTHING: Moments = Moments {
+        count: 0.0,
+        mean: 0.0,
+        variance: 0.0,
+    };
+
+    #[inline(always)]
+    fn load<const N: usize>(group: impl Group, part: &[L]) -> [L; N] {
+        group.load_striped(part, L::from_fn(|_| 0.0))
+    }
+
+    #[inline(always)]
+    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> Moments {
+        let items: [L; N] = Self::load(group, part);
+        let own = (part.len() as u32)
+            .saturating_sub(group.rank() as u32)
+            .div_ceil(group.size() as u32);
+        let count = (own * L::COUNT as u32) as f32;
+        let share = count.max(1.0).recip();
+        let mean = fold(&items, 0.0, |x| x, add) * share;
+        let variance = squares(group, &items, part.len(), mean) * share;
+        Moments {
+            count,
+            mean,
+            variance,
+        }
+    }
+
+    #[inline(always)]
+    fn merge(a: Moments, b: Moments) -> Moments {
+        let count = a.count + b.count;
+        // Its last bits hardly matter, since it weighs only how far the two are apart.
+        let root = GpuFloat::rsqrt(count.max(1.0));
+        let (large, small) = if a.count < b.count { (b, a) } else { (a, b) };
+        let (weight, apart) = (small.count * root * root, small.mean - large.mean);
+        let spread = small.variance - large.variance;
+        Moments {
+            count,
+            mean: large.mean + weight * apart,
+            variance: large.variance + weight * spread + weight * apart * (1.0 - weight) * apart,
+        }
+    }
+
     #[inline(always)]
     fn held<const N: usize>(
         &self,
@@ -28,64 +80,33 @@ impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
         row: &[L],
         output: &[Cell<L>],
     ) {
-        let items: [L; N] = load(lanes, skip(row, start));
-        let share = ((row.len() * L::COUNT) as u32 as f32).recip();
+        let items: [L; N] = Self::load(lanes, skip(row, start));
+        let count = (row.len() * L::COUNT) as u32 as f32;
+        let share = count.recip();
         let mean = group.reduce(fold(&items, 0.0, |x| x, add), add) * share;
         let variance =
             group.reduce(squares(lanes, &items, skip(row, start).len(), mean), add) * share;
-        self.write(lanes, &items, start, output, mean, variance);
+        self.write(
+            lanes,
+            items,
+            start,
+            output,
+            Moments {
+                count,
+                mean,
+                variance,
+            },
+        );
     }
 
-    #[inline(always)]
-    fn streamed<const N: usize>(&self, group: impl Group, row: &[L], output: &[Cell<L>]) {
-        let step = group.size() * N;
-        let mut own = Moments::default();
-        let mut start = 0;
-        while start < row.len() {
-            unroll!(1);
-            let items: [L; N] = load(group, &row[start..]);
-            let len = (row.len() - start).min(step);
-            let count = len.saturating_sub(group.rank()).div_ceil(group.size()) * L::COUNT;
-            let mean = fold(&items, 0.0, |x| x, add) / count.max(1) as u32 as f32;
-            own = own.merge(Moments {
-                count: (count as u32).into(),
-                mean: mean.into(),
-                squares: squares(group, &items, len, mean).into(),
-            });
-            start += step;
-        }
-        let share = ((row.len() * L::COUNT) as f64).recip();
-        let mean = group.reduce(own.count * own.mean, |a, b| a + b) * share;
-        let apart = own.mean - mean;
-        let squares = group.reduce(own.squares + own.count * apart * apart, |a, b| a + b);
-        // Backwards, since the end of the row is likeliest to be in the cache still.
-        while start > 0 {
-            unroll!(1);
-            start -= step;
-            let items: [L; N] = load(group, skip(row, start));
-            self.write(
-                group,
-                &items,
-                start,
-                output,
-                mean as f32,
-                (squares * share) as f32,
-            );
-        }
-    }
-}
-
-impl<L: Lanes> LayerNorm<'_, L> {
-    /// Writes the results for striped `items` from column `start`.
     #[inline(always)]
     fn write<const N: usize>(
         &self,
         group: impl Group,
-        items: &[L; N],
+        mut items: [L; N],
         start: usize,
         output: &[Cell<L>],
-        mean: f32,
-        variance: f32,
+        Moments { mean, variance, .. }: Moments,
     ) {
         let factor = GpuFloat::rsqrt(variance + self.epsilon);
         let (scale, shift) = (skip(self.scale, start), skip(self.shift, start));
@@ -97,8 +118,7 @@ impl<L: Lanes> LayerNorm<'_, L> {
         else {
             return;
         };
-        let mut results = *items;
-        for (i, x) in results.iter_mut().enumerate() {
+        for (i, x) in items.iter_mut().enumerate() {
             unroll!();
             // With no branch, the assembler is free to start as many loads as it has registers for.
             let index = ((i * group.size() + group.rank()) as u32).min(last as u32) as usize;
@@ -107,29 +127,7 @@ impl<L: Lanes> LayerNorm<'_, L> {
                 unsafe { (*scale.get_unchecked(index), *shift.get_unchecked(index)) };
             *x = L::from_fn(|k| (x.get(k) - mean) * factor * scale.get(k) + shift.get(k));
         }
-        group.store_striped(skip(output, start), results);
-    }
-}
-
-/// Some numbers' count, their mean, and the sum of their squared distances from it.
-#[derive(Clone, Copy, Default)]
-struct Moments {
-    count: f64,
-    mean: f64,
-    squares: f64,
-}
-
-impl Moments {
-    #[inline(always)]
-    fn merge(self, other: Self) -> Self {
-        let count = self.count + other.count;
-        let weight = f64::from(other.count as f32 / (count as f32).max(1.0));
-        let apart = other.mean - self.mean;
-        Self {
-            count,
-            mean: self.mean + apart * weight,
-            squares: self.squares + other.squares + apart * apart * self.count * weight,
-        }
+        group.store_striped(skip(output, start), items);
     }
 }
 
@@ -148,11 +146,6 @@ fn squares<L: Lanes>(group: impl Group, items: &[L], len: usize, mean: f32) -> f
         };
     }
     sum
-}
-
-#[inline(always)]
-fn load<L: Lanes, const N: usize>(group: impl Group, row: &[L]) -> [L; N] {
-    group.load_striped(row, L::from_fn(|_| 0.0))
 }
 
 #[inline(always)]

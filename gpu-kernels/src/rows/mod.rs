@@ -5,7 +5,7 @@
 
 use core::cell::Cell;
 
-use cuda_std::collective::{Block, Group};
+use cuda_std::collective::{Block, Element, Group};
 use cuda_std::glam::Vec4;
 use cuda_std::{thread, unroll};
 
@@ -13,6 +13,7 @@ use crate::input::prefetch_ahead;
 use crate::tuning::ROW_PREFETCH;
 
 pub mod layer_norm;
+pub mod long;
 pub mod softmax;
 
 /// Floats that are loaded together: an `f32` or a `Vec4`.
@@ -68,7 +69,31 @@ fn fold<L: Lanes>(
 
 /// What is done to each row. A thread holds `N` striped items at once.
 pub trait RowOperation<L: Lanes> {
-    /// For a row that `group` can hold. These `lanes` of it hold what follows column `start`.
+    /// All that the results need to know of some of a row's elements.
+    type Summary: Element;
+    /// That of none.
+    const NOTHING: Self::Summary;
+
+    /// This thread's items from the start of `part`, and harmless ones beyond its end.
+    fn load<const N: usize>(group: impl Group, part: &[L]) -> [L; N];
+
+    /// The summary of this thread's items of `part`, which the group can hold.
+    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> Self::Summary;
+
+    /// The summary of the elements of both.
+    fn merge(a: Self::Summary, b: Self::Summary) -> Self::Summary;
+
+    /// Writes the results for `items` from column `start`, given the summary of their whole row.
+    fn write<const N: usize>(
+        &self,
+        group: impl Group,
+        items: [L; N],
+        start: usize,
+        output: &[Cell<L>],
+        row: Self::Summary,
+    );
+
+    /// Does it all for a row that `group` can hold. These `lanes` of it hold what follows column `start`.
     fn held<const N: usize>(
         &self,
         group: impl Group,
@@ -77,8 +102,6 @@ pub trait RowOperation<L: Lanes> {
         row: &[L],
         output: &[Cell<L>],
     );
-    /// For a row of any length.
-    fn streamed<const N: usize>(&self, group: impl Group, row: &[L], output: &[Cell<L>]);
 }
 
 /// A matrix, and room for another. `columns` counts `L`s.
@@ -120,14 +143,6 @@ impl<L: Lanes> Rows<'_, L> {
         }
     }
 
-    /// Gives a row of any length to each block.
-    #[inline(always)]
-    pub fn streamed<const THREADS: usize, const N: usize>(self, op: impl RowOperation<L>) {
-        if let Some((row, output)) = self.row(thread::block_idx_x() as usize) {
-            op.streamed::<N>(Block::<THREADS>::exactly(), row, output);
-        }
-    }
-
     #[inline(always)]
     fn row(&self, number: usize) -> Option<(&[L], &[Cell<L>])> {
         let range = number * self.columns..(number + 1) * self.columns;
@@ -140,11 +155,11 @@ const _: () = {
     use layer_norm::LayerNorm;
     use softmax::Softmax;
 
-    use crate::tuning::{FEW_ROW_ITEMS, LONG_ROW_THREADS, ROW_ITEMS, SHORT_ROW_THREADS};
+    use crate::tuning::{LONG_ROW, ROW_ITEMS, SHORT_ROW_ITEMS, SHORT_ROW_THREADS};
 
     macro_rules! kernels {
         ($($lanes:ty: $short:ident, $block:ident, $long:ident = ($($parameter:ident: $ty:ty),*) => $op:expr;)*) => {$(const _: () = {
-            const FEW: usize = FEW_ROW_ITEMS / <$lanes>::COUNT;
+            const FEW: usize = SHORT_ROW_ITEMS / <$lanes>::COUNT;
 
             #[cuda_std::kernel(max_threads = SHORT_ROW_THREADS)]
             unsafe fn $short(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, width_bits: u32, $($parameter: $ty),*) {
@@ -152,13 +167,16 @@ const _: () = {
             }
 
             #[cuda_std::kernel(max_threads = 1024, min_blocks = 1)]
-            unsafe fn $block(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, _: u32, $($parameter: $ty),*) {
+            unsafe fn $block(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, $($parameter: $ty),*) {
                 Rows { input, output, columns }.by_block::<{ ROW_ITEMS / <$lanes>::COUNT }>($op);
             }
 
-            #[cuda_std::kernel(max_threads = LONG_ROW_THREADS)]
-            unsafe fn $long(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, _: u32, $($parameter: $ty),*) {
-                Rows { input, output, columns }.streamed::<LONG_ROW_THREADS, FEW>($op);
+            #[cuda_std::kernel(max_threads = LONG_ROW.threads, min_blocks = LONG_ROW.resident)]
+            #[allow(clippy::too_many_arguments)]
+            unsafe fn $long(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, cuts: long::Cuts, scratch: *mut u64, $($parameter: $ty),*) {
+                let rows = Rows { input, output, columns };
+                // SAFETY: the host gives the cuts and the scratch memory.
+                unsafe { rows.by_segments::<{ LONG_ROW.items / <$lanes>::COUNT }, _>(cuts, scratch, $op) }
             }
         };)*};
     }

@@ -12,6 +12,42 @@ use crate::input::skip;
 pub struct Softmax;
 
 impl<L: Lanes> RowOperation<L> for Softmax {
+    /// The greatest element, and the sum of the exponentials relative to it.
+    type Summary = (f32, f32);
+    const NOTHING: (f32, f32) = (f32::MIN, 0.0);
+
+    #[inline(always)]
+    fn load<const N: usize>(group: impl Group, part: &[L]) -> [L; N] {
+        group.load_striped(part, L::from_fn(|_| f32::NEG_INFINITY))
+    }
+
+    #[inline(always)]
+    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> (f32, f32) {
+        let items: [L; N] = Self::load(group, part);
+        let greatest = fold(&items, f32::MIN, |x| x, f32::max);
+        (greatest, fold(&items, 0.0, |x| exp(x - greatest), add))
+    }
+
+    #[inline(always)]
+    fn merge(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
+        let (low, high) = if a.0 < b.0 { (a, b) } else { (b, a) };
+        (high.0, high.1 + low.1 * exp(low.0 - high.0))
+    }
+
+    #[inline(always)]
+    fn write<const N: usize>(
+        &self,
+        group: impl Group,
+        mut items: [L; N],
+        start: usize,
+        output: &[Cell<L>],
+        (greatest, sum): (f32, f32),
+    ) {
+        let scale = sum.recip();
+        map(&mut items, |x| exp(x - greatest) * scale);
+        group.store_striped(skip(output, start), items);
+    }
+
     #[inline(always)]
     fn held<const N: usize>(
         &self,
@@ -21,7 +57,7 @@ impl<L: Lanes> RowOperation<L> for Softmax {
         row: &[L],
         output: &[Cell<L>],
     ) {
-        let mut items: [L; N] = load(lanes, skip(row, start));
+        let mut items: [L; N] = Self::load(lanes, skip(row, start));
         let greatest = group.reduce(fold(&items, f32::MIN, |x| x, f32::max), f32::max);
         map(&mut items, |x| exp(x - greatest));
         let sum = group.reduce(fold(&items, 0.0, |x| x, add), add);
@@ -29,38 +65,6 @@ impl<L: Lanes> RowOperation<L> for Softmax {
         map(&mut items, |x| x * scale);
         lanes.store_striped(skip(output, start), items);
     }
-
-    #[inline(always)]
-    fn streamed<const N: usize>(&self, group: impl Group, row: &[L], output: &[Cell<L>]) {
-        let step = group.size() * N;
-        // The sum is relative to the greatest element so far, and an `f32` would stop growing.
-        let (mut own, mut sum) = (f32::MIN, 0.0_f64);
-        let mut start = 0;
-        while start < row.len() {
-            unroll!(1);
-            let items: [L; N] = load(group, &row[start..]);
-            let greatest = fold(&items, own, |x| x, f32::max);
-            let part = fold(&items, 0.0, |x| exp(x - greatest), add);
-            sum = sum * f64::from(exp(own - greatest)) + f64::from(part);
-            own = greatest;
-            start += step;
-        }
-        let greatest = group.reduce(own, f32::max);
-        let scale = group.reduce(sum as f32 * exp(own - greatest), add).recip();
-        // Backwards, since the end of the row is likeliest to be in the cache still.
-        while start > 0 {
-            unroll!(1);
-            start -= step;
-            let mut items: [L; N] = load(group, skip(row, start));
-            map(&mut items, |x| exp(x - greatest) * scale);
-            group.store_striped(skip(output, start), items);
-        }
-    }
-}
-
-#[inline(always)]
-fn load<L: Lanes, const N: usize>(group: impl Group, row: &[L]) -> [L; N] {
-    group.load_striped(row, L::from_fn(|_| f32::NEG_INFINITY))
 }
 
 #[inline(always)]

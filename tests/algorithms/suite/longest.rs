@@ -23,7 +23,7 @@ fn assert_windows<T: SharedType + PartialEq + Debug>(
 
 #[test]
 fn every_algorithm_takes_the_longest_arrays() -> Result<()> {
-    let is_large = !GPU.is_emulated() && GPU.device().total_memory() > 72 << 30;
+    let is_large = !is_short() && GPU.device().total_memory() > 72 << 30;
     let (rows, columns) = if is_large {
         (65_539, 65_540)
     } else {

@@ -57,9 +57,14 @@ fn lengths(tile: usize) -> impl Iterator<Item = usize> {
         .chain([2 * tile + 3])
 }
 
-/// `len` on the emulator. A card gets enough for each of its blocks to take several tiles.
+/// `len` on the emulator. A card gets enough for each of its blocks to take several tiles, unless
+/// `WARPSMITH_TEST_SHORT` is set, as it must be for compute-sanitizer's racecheck to end soon.
 fn long(len: usize) -> usize {
-    if GPU.is_emulated() { len } else { 40 * len + 1 }
+    if is_short() { len } else { 40 * len + 1 }
+}
+
+fn is_short() -> bool {
+    GPU.is_emulated() || std::env::var_os("WARPSMITH_TEST_SHORT").is_some()
 }
 
 /// Values that start at an odd element of a buffer, among guards that must not change.

@@ -49,7 +49,13 @@ fn shapes() -> impl Iterator<Item = (usize, usize, usize)> {
     let aligned = columns
         .into_iter()
         .map(|columns| (2 + 300 / columns, columns, 4));
-    aligned.chain([(0, 8, 4), (3, 64, 1), (3, 2048, 3)])
+    aligned.chain([
+        (0, 8, 4),
+        (3, 64, 1),
+        (3, 2048, 3),
+        (long(17), 32_772, 4),
+        (1, 2_100_001, 4),
+    ])
 }
 
 #[track_caller]
