@@ -2,7 +2,7 @@
 
 use warpsmith_algorithm_test_kernels::Affine;
 use warpsmith_algorithm_test_kernels::collectives::*;
-use warpsmith_host::emulator::{Fault, Options};
+use warpsmith_host::emulator::Options;
 use warpsmith_host::{Shape, args};
 
 use crate::custom::maps;
@@ -146,17 +146,11 @@ fn a_block_sort_is_stable() -> Result<()> {
 
 #[test]
 fn threads_that_returned_make_a_collective_panic() -> Result<()> {
-    // Some lanes of a warp, and then a whole warp.
-    for active in [40, 32] {
+    for (active, reason) in [(40, "a lane returned"), (32, "a thread returned")] {
         // A panic leaves its device unusable.
         let gpu = Gpu::emulator(Options::default())?;
         gpu.load(PTX)?.return_early(Shape::new(1, 64), active)?;
-        let error = gpu.synchronize().unwrap_err();
-        assert_eq!(
-            error.finding().map(|finding| finding.fault),
-            Some(Fault::Trap),
-            "{error}"
-        );
+        assert_refused(gpu.synchronize(), reason);
     }
     Ok(())
 }
