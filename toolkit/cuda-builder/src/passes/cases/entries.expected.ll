@@ -1,7 +1,7 @@
 define void @shim(ptr %a, ptr %x, ptr %nothing, ptr %big, ptr %y) #0 {
   ret void
 }
-define ptx_kernel void @k(float noundef %0, ptr addrspace(1) noalias noundef readonly "warpsmith.size"="4" %1, i64 noundef range(i64 0, 2305843009213693952) %2, ptr byval([64 x i8]) align 32 %3, ptr addrspace(1) noundef %4) #1 {
+define ptx_kernel void @k(float noundef %0, ptr addrspace(1) noalias noundef nonnull readonly "warpsmith.size"="4" %1, i64 noundef range(i64 0, 2305843009213693952) %2, ptr byval([64 x i8]) align 32 %3, ptr addrspace(1) noundef %4) #1 {
   %6 = alloca [16 x i8], align 8
   %7 = getelementptr i8, ptr %6, i64 0
   store float %0, ptr %7, align 8
