@@ -26,20 +26,28 @@ pub(crate) fn run(module: Module) {
 
 fn replacement(instruction: Value) -> Option<String> {
     let is_negation = instruction.is(Opcode::FNEG);
+    // Unoptimised code has these, and the code generator makes `neg` and `abs` of them.
+    let is_copy = instruction.is_call_of("llvm.copysign");
+    let fixed_sign = is_copy.then(|| instruction.operand(1).as_float()).flatten();
     let bits = match instruction.ty().kind() {
-        _ if !is_negation && !instruction.is_call_of("llvm.fabs") => return None,
+        _ if !is_negation && fixed_sign.is_none() && !instruction.is_call_of("llvm.fabs") => {
+            return None;
+        }
         TypeKind::FLOAT => 32,
         TypeKind::DOUBLE => 64,
         _ => return None,
     };
     // Arithmetic may give any NaN, so only `abs` promises something then, and `abs.f32` keeps that.
-    let is_open = (is_negation || bits == 32) && all_ends(instruction, sources, makes_any_nan);
+    let is_open =
+        !is_copy && (is_negation || bits == 32) && all_ends(instruction, sources, makes_any_nan);
     if is_open || all_ends(instruction, Value::users, is_arithmetic) {
         return None;
     }
     let sign = 1u64 << (bits - 1);
     let (operation, mask) = if is_negation {
         ("xor", sign)
+    } else if fixed_sign.is_some_and(f64::is_sign_negative) {
+        ("or", sign)
     } else {
         ("and", sign - 1)
     };

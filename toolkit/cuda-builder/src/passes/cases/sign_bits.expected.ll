@@ -9,5 +9,7 @@ define void @f(ptr %to, float %x, double %y, i1 %c) {
   %square = fmul double %y, %y
   %2 = call double asm "and.b64 $0, $1, 0x7fffffffffffffff;", "=d,d"(double %square)
   store double %2, ptr %to, align 8
+  %3 = call float asm "or.b32 $0, $1, 0x80000000;", "=f,f"(float %x)
+  store float %3, ptr %to, align 4
   ret void
 }

@@ -9,5 +9,7 @@ define void @f(ptr %to, float %x, double %y, i1 %c) {
   %square = fmul double %y, %y
   %positive = call double @llvm.fabs.f64(double %square)
   store double %positive, ptr %to
+  %negative = call float @llvm.copysign.f32(float %x, float -1.0)
+  store float %negative, ptr %to
   ret void
 }
