@@ -67,6 +67,9 @@ macro_rules! reduce {
                 ($identity, $crate::__private::operator::<$ty>($op))
             }
 
+            /// # Safety
+            ///
+            /// `result` has room, and `scratch` is a reduction's.
             #[::cuda_std::kernel(max_threads = __TILE.threads)]
             #[allow(non_snake_case)]
             unsafe fn $name(input: &[$ty], result: *mut $ty, scratch: *mut u64) {
@@ -111,6 +114,9 @@ macro_rules! scan {
                 ($identity, $crate::__private::operator::<$ty>($op))
             }
 
+            /// # Safety
+            ///
+            /// The shared memory and `scratch` are a scan's, and any input is as long as `output`.
             #[::cuda_std::kernel(max_threads = __TILE.threads, min_blocks = __TILE.resident)]
             #[allow(non_snake_case)]
             unsafe fn $name(
@@ -164,6 +170,9 @@ macro_rules! select {
                 $keep
             }
 
+            /// # Safety
+            ///
+            /// The shared memory and `scratch` are a selection's, and the outputs have room.
             #[::cuda_std::kernel(max_threads = __TILE.threads, min_blocks = __TILE.resident)]
             #[allow(non_snake_case)]
             unsafe fn $name(

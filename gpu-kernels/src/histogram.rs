@@ -167,6 +167,9 @@ const _: () = {
 
     use crate::tuning::HISTOGRAM as TILE;
 
+    /// # Safety
+    ///
+    /// As for [`histogram`], with 256 bins.
     #[kernel(max_threads = TILE.threads, min_blocks = TILE.resident)]
     unsafe fn histogram_u8(samples: &[u8], counts: *mut u64) {
         let bin = |x: u8| Some(x.into());
@@ -174,6 +177,9 @@ const _: () = {
         unsafe { histogram::<_, { TILE.threads }, { TILE.items }>(samples, counts, 256, bin) }
     }
 
+    /// # Safety
+    ///
+    /// As for [`histogram`], and `edges` is for `bins`.
     #[kernel(max_threads = TILE.threads, min_blocks = TILE.resident)]
     unsafe fn histogram_u32(samples: &[u32], edges: IntegerBins, counts: *mut u64, bins: u32) {
         let bin = |x| edges.of(x);
@@ -183,6 +189,9 @@ const _: () = {
 
     macro_rules! floats {
         ($($name:ident: $ty:ty),*) => {$(
+            /// # Safety
+            ///
+            /// As for [`histogram`], and the scale takes the range to `bins`.
             #[kernel(max_threads = TILE.threads, min_blocks = TILE.resident)]
             unsafe fn $name(samples: &[$ty], edges: [$ty; 3], counts: *mut u64, bins: u32) {
                 let [low, high, scale] = edges;

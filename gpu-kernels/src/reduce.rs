@@ -65,7 +65,7 @@ unsafe fn finish<T: Element, const THREADS: usize>(
 ///
 /// # Safety
 ///
-/// As for [`finish`].
+/// `scratch` has [`words`] words for the grid, and nothing else uses them. The first is zero.
 #[inline(always)]
 pub unsafe fn ordered<T: Element, const THREADS: usize, const ITEMS: usize>(
     input: &[T],
@@ -107,7 +107,7 @@ pub(crate) fn fold<T: Copy>(items: &[T], op: impl Fn(T, T) -> T) -> T {
 ///
 /// # Safety
 ///
-/// As for [`finish`].
+/// As for [`ordered`].
 #[inline(always)]
 pub unsafe fn commutative<T: Element, const THREADS: usize, const PACKETS: usize>(
     input: &[T],
@@ -130,7 +130,7 @@ pub unsafe fn commutative<T: Element, const THREADS: usize, const PACKETS: usize
 ///
 /// # Safety
 ///
-/// As for [`finish`], with results of 16 bytes.
+/// As for [`ordered`], with results of 16 bytes.
 #[inline(always)]
 pub unsafe fn position<W: Word + Into<u64>>(
     input: &[W],
@@ -170,6 +170,9 @@ mod kernels {
 
     macro_rules! kernels {
         ($($name:ident($input:ident: $ty:ty $(, $order:ident)?) -> $result:ty = |$scratch:ident| $body:expr;)*) => {$(
+            /// # Safety
+            ///
+            /// As for [`ordered`], and `result` has room.
             #[kernel(max_threads = REDUCE.threads)]
             unsafe fn $name($input: &[$ty], $($order: Order<$ty>,)? result: *mut $result, $scratch: *mut u64) {
                 // SAFETY: the host gives the scratch memory, and room for the result.

@@ -255,6 +255,9 @@ const _: () = {
         ($($name:ident: $ty:ty),*) => {$(const _: () = {
             const TILE: tuning::Tile = tuning::select(size_of::<$ty>());
 
+            /// # Safety
+            ///
+            /// As for [`select`].
             #[cuda_std::kernel(max_threads = TILE.threads, min_blocks = tuning::FLAGGED_RESIDENT)]
             unsafe fn $name(
                 input: &[$ty],

@@ -77,6 +77,9 @@ const _: () = {
 
     macro_rules! kernels {
         ($($name:ident: $ty:ty),*) => {$(
+            /// # Safety
+            ///
+            /// As for [`transpose`].
             #[cuda_std::kernel(max_threads = TILE.threads, min_blocks = TILE.resident)]
             unsafe fn $name(input: &[$ty], output: *mut $ty, rows: usize, columns: usize) {
                 // SAFETY: the host checks the sizes, and gives the grid and the shared memory.

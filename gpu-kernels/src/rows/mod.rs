@@ -161,16 +161,25 @@ const _: () = {
         ($($lanes:ty: $short:ident, $block:ident, $long:ident = ($($parameter:ident: $ty:ty),*) => $op:expr;)*) => {$(const _: () = {
             const FEW: usize = SHORT_ROW_ITEMS / <$lanes>::COUNT;
 
+            /// # Safety
+            ///
+            /// The launch has one dimension.
             #[cuda_std::kernel(max_threads = SHORT_ROW_THREADS)]
             unsafe fn $short(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, width_bits: u32, $($parameter: $ty),*) {
                 Rows { input, output, columns }.by_lanes::<SHORT_ROW_THREADS, FEW>(width_bits, $op);
             }
 
+            /// # Safety
+            ///
+            /// The launch has one dimension.
             #[cuda_std::kernel(max_threads = 1024, min_blocks = 1)]
             unsafe fn $block(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, $($parameter: $ty),*) {
                 Rows { input, output, columns }.by_block::<{ ROW_ITEMS / <$lanes>::COUNT }>($op);
             }
 
+            /// # Safety
+            ///
+            /// As for [`Rows::by_segments`].
             #[cuda_std::kernel(max_threads = LONG_ROW.threads, min_blocks = LONG_ROW.resident)]
             #[allow(clippy::too_many_arguments)]
             unsafe fn $long(input: &[$lanes], output: &[Cell<$lanes>], columns: usize, cuts: long::Cuts, scratch: *mut u64, $($parameter: $ty),*) {

@@ -73,6 +73,9 @@ const _: () = {
 
     macro_rules! kernels {
         ($($count:ident: $key:ty; $($pass:ident: $value:ty),*;)*) => {$(
+            /// # Safety
+            ///
+            /// As for [`count::count`].
             #[kernel(max_threads = HISTOGRAM.threads, min_blocks = HISTOGRAM.resident)]
             unsafe fn $count(keys: &[$key], order: Order<$key>, plan: Plan, scratch: *mut u64) {
                 // SAFETY: the host gives the scratch memory, the shared memory and enough blocks.
@@ -82,6 +85,9 @@ const _: () = {
             $(const _: () = {
                 const TILE: Tile = tuning::sort(size_of::<$key>(), size_of::<$value>());
 
+                /// # Safety
+                ///
+                /// As for [`pass::Pass::run`].
                 #[kernel(max_threads = TILE.threads, min_blocks = TILE.resident)]
                 #[allow(clippy::too_many_arguments)]
                 unsafe fn $pass(
