@@ -70,7 +70,7 @@ pub fn different_places(out: Out<u32>, #[shared] mut tile: Tile) {
         }
     }
     let mut sum = deep(&mut tile, rank() % 3);
-    if rank() % 2 == 0 {
+    if rank().is_multiple_of(2) {
         #[expect(clippy::forget_non_drop, reason = "it is the attempt")]
         mem::forget(tile.write(|mut slots| slots.set(0)));
         sum += round(&mut tile, 200);

@@ -10,6 +10,7 @@
 
 use std::collections::HashMap;
 
+use super::bypass::Bypass;
 use super::checks::{Check, is_inert_call, only_traps};
 use super::forecast::{Forecast, advance, is_foreseeable};
 use super::formatting::is_kept_small;
@@ -51,9 +52,11 @@ pub(crate) fn run(module: Module) {
             .filter_map(|one| Plan::new(module, &cfg, one))
             .collect();
         for plan in plans.iter().filter(|plan| !plan.tiers.is_empty()) {
+            let bypass = Bypass::start(module, plan.the_loop, plan.foreseen.get(&plan.latch));
             plan.tiers
                 .iter()
                 .for_each(|tier| plan.add_batched_loop(*tier));
+            bypass.into_iter().for_each(Bypass::finish);
             unrolling::keep_rolled(plan.the_loop);
         }
     }

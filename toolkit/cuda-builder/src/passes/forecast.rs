@@ -316,7 +316,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// `value` in an iteration. It must be [`is_foreseeable`].
-    fn at(&mut self, value: Value, iteration: u32) -> Value {
+    pub(super) fn at(&mut self, value: Value, iteration: u32) -> Value {
         if !self.the_loop.holds(value) {
             return value;
         }

@@ -37,6 +37,7 @@ pub(crate) mod unrolling;
 pub(crate) mod wide_conversions;
 
 // What several passes share.
+mod bypass;
 mod checks;
 mod forecast;
 mod gathers;
