@@ -36,13 +36,13 @@ cases! {
 
 // Lifetimes.
 cases! {
-    static_input "E0597": "#[kernel] fn k(x:" ["&[f32]" | "&'static [f32]"] ") {}";
-    static_alias "E0597": "type In<'a> = " ["&'a f32" | "&'static f32"] "; #[kernel] fn k(x: In) {}";
-    static_bound "E0597": "#[kernel] fn k<'a" ["" | ": 'static"] ">(y: Out<'a, f32>) {}";
-    static_instance "E0597":
+    static_input "E0716": "#[kernel] fn k(x:" ["&[f32]" | "&'static [f32]"] ") {}";
+    static_alias "E0716": "type In<'a> = " ["&'a f32" | "&'static f32"] "; #[kernel] fn k(x: In) {}";
+    static_bound "E0716": "#[kernel] fn k<'a" ["" | ": 'static"] ">(y: Out<'a, f32>) {}";
+    static_instance "E0716":
         "#[kernel(instances(a = <&[f32]>))] fn k<T" ["" | ": std::any::Any"] ">(x: T) {}";
-    static_image "E0597": "#[kernel] fn k(x: ImageRef<" ["" | "'static,"] "f32>) {}";
-    static_tile "E0597": "#[kernel] fn k(#[shared] t: Shared<" ["" | "'static,"] "[f32; 4]>) {}";
+    static_image "E0716": "#[kernel] fn k(x: ImageRef<" ["" | "'static,"] "f32>) {}";
+    static_tile "E0716": "#[kernel] fn k(#[shared] t: Shared<" ["" | "'static,"] "[f32; 4]>) {}";
 }
 
 // Shared memory.

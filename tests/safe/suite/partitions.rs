@@ -47,7 +47,7 @@ fn check(
         let (shape, before, expected) = (any_shape(&mut rng), rng.usize(..5), marks(size));
         let mut buffer = gpu.zeroed::<u32>(before + expected.len() + 8)?;
         let part = before..before + expected.len();
-        launch(&kernels, shape, &mut *buffer.slice_mut(part)?, size)?;
+        launch(&kernels, shape, &mut buffer.slice_mut(part)?, size)?;
         let expected = [vec![0; before], expected, vec![0; 8]].concat();
         assert_eq!(buffer.download()?, expected, "{name}, {size:?}, {shape:?}");
     }
@@ -78,7 +78,7 @@ fn two_axes_of_buffers_and_images() -> Result<()> {
     let (gpu, kernels) = open()?;
     for (name, launch) in all {
         check(name, [75, 13, 1], |k, shape, out, [width, height, _]| {
-            launch(k, shape, &mut *out.as_2d_mut(width, height)?)
+            launch(k, shape, &mut out.as_2d_mut(width, height)?)
         })?;
         let mut image = gpu.filled_image(37, 11, 0)?;
         launch(&kernels, Shape::new((2, 3), (5, 2)), &mut image)?;
@@ -92,7 +92,7 @@ fn three_axes() -> Result<()> {
     let all: [(_, Launch<Shaped<u32, 3>>); _] = launches!(per_voxel, bricks);
     all.iter().try_for_each(|(name, launch)| {
         check(name, [40, 7, 9], |k, shape, out, [x, y, z]| {
-            launch(k, shape, &mut *out.as_3d_mut(x, y, z)?)
+            launch(k, shape, &mut out.as_3d_mut(x, y, z)?)
         })
     })
 }
@@ -143,7 +143,7 @@ fn chunks_are_right_at_every_alignment_and_length() -> Result<()> {
                 let (from, to) = (from..from + rng.usize(..100), to..to + round);
                 let mut target = gpu.zeroed::<$ty>(120)?;
                 let part = source.slice(from.clone())?;
-                k.$kernel(Shape::new(2, 3), &part, 9, &mut *target.slice_mut(to.clone())?)?;
+                k.$kernel(Shape::new(2, 3), &part, 9, &mut target.slice_mut(to.clone())?)?;
                 let mut expected = vec![0; 120];
                 let items = values[from].iter().chain(std::iter::repeat(&9));
                 expected[to].iter_mut().zip(items).for_each(|(to, item)| *to = *item);

@@ -124,3 +124,33 @@ impl<T: Copy> Index<(usize, usize, usize)> for VolumeRef<'_, T> {
         element
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_exist_only_inside_their_volume() {
+        let numbers: [usize; 61] = core::array::from_fn(|i| i);
+        let volume = VolumeRef::new(&numbers, 5, 4, 3).unwrap();
+        let places = [0, 1, 2, 3, 4, 5, 1 << 32, usize::MAX];
+        for i in 0..512 {
+            let [x, y, z] = [i % 8, i / 8 % 8, i / 64].map(|i| places[i]);
+            let ends = |near: Window<usize, 3, 2, 2>| [near[(0, 0, 0)], near[(2, 1, 1)]];
+            let from = |[x, y, z]: [usize; 3]| {
+                let first = (x < 3 && y < 3 && z < 2).then(|| z * 20 + y * 5 + x);
+                first.map(|first| [first, first + 27])
+            };
+            assert_eq!(volume.window(x, y, z).map(ends), from([x, y, z]));
+            let corner = [x, y, z].map(|at| at.wrapping_sub(1));
+            assert_eq!(volume.around(x, y, z).map(ends), from(corner));
+        }
+    }
+
+    #[test]
+    fn sizes_beyond_the_slice_are_refused() {
+        assert!(VolumeRef::new(&[0; 7], 2, 2, 2).is_none());
+        assert!(VolumeRef::new(&[0; 7], 1 << 31, 1 << 31, 4).is_none());
+        assert!(VolumeRef::new(&[0; 7], (1 << 32) + 1, 0, 1).is_none());
+    }
+}
