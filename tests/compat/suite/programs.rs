@@ -5,10 +5,10 @@ use std::error::Error;
 use cuda_std::glam::{UVec2, Vec3};
 use cust::memory::DeviceBox;
 use cust::prelude::*;
+use gpu_rand::Random;
 use kernels::rarities::{Lane, Word};
 use kernels::tracer::{Ball, Material, Scene, View, shade};
 use kernels::{Element, TILE};
-use random::Random;
 
 pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 

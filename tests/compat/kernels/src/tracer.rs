@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use cuda_std::glam::{UVec2, Vec2, Vec3};
 use cuda_std::*;
-use random::Random;
+use gpu_rand::Random;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
