@@ -28,6 +28,9 @@ impl Algorithms {
 
     /// Sets each element to `(x - mean) / sqrt(variance + epsilon) * scale + shift`, with the mean
     /// and the variance of its row. `scale` and `shift` have an element for each column.
+    ///
+    /// A large mean costs no accuracy. A row becomes NaN if it has a NaN or an infinity, or if its
+    /// elements are so far apart that their squared distances overflow, from about 10¹⁷.
     pub fn layer_norm(
         &self,
         input: &Slice<f32>,

@@ -1,4 +1,7 @@
 //! Layer norm. The variance is taken about the mean, so a large mean does not cancel it away.
+//!
+//! Elements are first measured from one of their own row. Otherwise the rounding of a large mean
+//! would pass for their spread, and a row of equal numbers would become ones instead of zeros.
 
 use core::cell::Cell;
 
@@ -18,7 +21,7 @@ pub struct LayerNorm<'a, L> {
     pub epsilon: f32,
 }
 
-/// Some numbers' count, their mean, and their variance.
+/// Some numbers' count, their mean from the row's [`origin`], and their variance.
 #[derive(Clone, Copy)]
 pub struct Moments {
     count: f32,
@@ -40,8 +43,8 @@ impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
     }
 
     #[inline(always)]
-    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> Moments {
-        let items: [L; N] = Self::load(group, part);
+    fn summarize<const N: usize>(group: impl Group, row: &[L], part: &[L]) -> Moments {
+        let items: [L; N] = measure(group, Self::load(group, part), part.len(), origin(row));
         let own = (part.len() as u32)
             .saturating_sub(group.rank() as u32)
             .div_ceil(group.size() as u32);
@@ -80,23 +83,12 @@ impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
         row: &[L],
         output: &[Cell<L>],
     ) {
-        let items: [L; N] = Self::load(lanes, skip(row, start));
-        let count = (row.len() * L::COUNT) as u32 as f32;
-        let share = count.recip();
+        let part = skip(row, start);
+        let items: [L; N] = measure(lanes, Self::load(lanes, part), part.len(), origin(row));
+        let share = ((row.len() * L::COUNT) as u32 as f32).recip();
         let mean = group.reduce(fold(&items, 0.0, |x| x, add), add) * share;
-        let variance =
-            group.reduce(squares(lanes, &items, skip(row, start).len(), mean), add) * share;
-        self.write(
-            lanes,
-            items,
-            start,
-            output,
-            Moments {
-                count,
-                mean,
-                variance,
-            },
-        );
+        let variance = group.reduce(squares(lanes, &items, part.len(), mean), add) * share;
+        self.normalize(lanes, items, start, output, mean, variance);
     }
 
     #[inline(always)]
@@ -105,10 +97,36 @@ impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
         group: impl Group,
         mut items: [L; N],
         start: usize,
+        row: &[L],
         output: &[Cell<L>],
         Moments { mean, variance, .. }: Moments,
     ) {
-        let factor = GpuFloat::rsqrt(variance + self.epsilon);
+        let origin = origin(row);
+        for x in &mut items {
+            unroll!();
+            *x = L::from_fn(|k| x.get(k) - origin);
+        }
+        self.normalize(group, items, start, output, mean, variance);
+    }
+}
+
+impl<L: Lanes> LayerNorm<'_, L> {
+    /// Writes the results for `items` from column `start`. They and `mean` have the same origin.
+    #[inline(always)]
+    fn normalize<const N: usize>(
+        &self,
+        group: impl Group,
+        mut items: [L; N],
+        start: usize,
+        output: &[Cell<L>],
+        mean: f32,
+        variance: f32,
+    ) {
+        // A variance that overflowed would give zeros, which look like results.
+        let factor = match variance.is_finite() {
+            true => GpuFloat::rsqrt(variance + self.epsilon),
+            false => f32::NAN,
+        };
         let (scale, shift) = (skip(self.scale, start), skip(self.shift, start));
         let Some(last) = scale
             .len()
@@ -129,6 +147,35 @@ impl<L: Lanes> RowOperation<L> for LayerNorm<'_, L> {
         }
         group.store_striped(skip(output, start), items);
     }
+}
+
+/// A typical element of `row`. It is the median of three, since an outlier would cost the others
+/// their low bits.
+#[inline(always)]
+fn origin<L: Lanes>(row: &[L]) -> f32 {
+    let [first, .., last] = row else {
+        return row.first().map_or(0.0, |only| only.get(0));
+    };
+    let (a, b, c) = (first.get(0), row[row.len() / 2].get(0), last.get(0));
+    a.min(b).max(a.max(b).min(c))
+}
+
+/// Subtracts `origin` from those striped `items` that are among the first `len`.
+#[inline(always)]
+fn measure<L: Lanes, const N: usize>(
+    group: impl Group,
+    mut items: [L; N],
+    len: usize,
+    origin: f32,
+) -> [L; N] {
+    let left = len as i32 - group.rank() as i32;
+    for (i, x) in items.iter_mut().enumerate() {
+        unroll!();
+        let is_present = ((i * group.size()) as i32) < left;
+        let origin = if is_present { origin } else { 0.0 };
+        *x = L::from_fn(|k| x.get(k) - origin);
+    }
+    items
 }
 
 /// The squared distances from `mean` of those striped `items` that are among the first `len`.

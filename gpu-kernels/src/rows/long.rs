@@ -71,7 +71,7 @@ impl<L: Lanes> Rows<'_, L> {
                 unroll!(1);
                 summary = O::merge(
                     summary,
-                    O::summarize::<N>(block, &row[start..end.min(start + step)]),
+                    O::summarize::<N>(block, row, &row[start..end.min(start + step)]),
                 );
                 start += step;
             }
@@ -103,7 +103,7 @@ impl<L: Lanes> Rows<'_, L> {
         let summary = block.reduce(part, O::merge);
         loop {
             unroll!(1);
-            op.write(block, items, start, output, summary);
+            op.write(block, items, start, row, output, summary);
             start += step;
             if start >= end {
                 return;

@@ -77,8 +77,8 @@ pub trait RowOperation<L: Lanes> {
     /// This thread's items from the start of `part`, and harmless ones beyond its end.
     fn load<const N: usize>(group: impl Group, part: &[L]) -> [L; N];
 
-    /// The summary of this thread's items of `part`, which the group can hold.
-    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> Self::Summary;
+    /// The summary of this thread's items of a `part` of `row`, which the group can hold.
+    fn summarize<const N: usize>(group: impl Group, row: &[L], part: &[L]) -> Self::Summary;
 
     /// The summary of the elements of both.
     fn merge(a: Self::Summary, b: Self::Summary) -> Self::Summary;
@@ -89,8 +89,9 @@ pub trait RowOperation<L: Lanes> {
         group: impl Group,
         items: [L; N],
         start: usize,
+        row: &[L],
         output: &[Cell<L>],
-        row: Self::Summary,
+        summary: Self::Summary,
     );
 
     /// Does it all for a row that `group` can hold. These `lanes` of it hold what follows column `start`.

@@ -22,7 +22,7 @@ impl<L: Lanes> RowOperation<L> for Softmax {
     }
 
     #[inline(always)]
-    fn summarize<const N: usize>(group: impl Group, part: &[L]) -> (f32, f32) {
+    fn summarize<const N: usize>(group: impl Group, _: &[L], part: &[L]) -> (f32, f32) {
         let items: [L; N] = Self::load(group, part);
         let greatest = fold(&items, f32::MIN, |x| x, f32::max);
         (greatest, fold(&items, 0.0, |x| exp(x - greatest), add))
@@ -40,6 +40,7 @@ impl<L: Lanes> RowOperation<L> for Softmax {
         group: impl Group,
         mut items: [L; N],
         start: usize,
+        _: &[L],
         output: &[Cell<L>],
         (greatest, sum): (f32, f32),
     ) {

@@ -118,6 +118,13 @@ fn softmax_keeps_nan_and_infinities_to_their_rows() -> Result<()> {
     Ok(())
 }
 
+fn normalized(row: &[f32], epsilon: f64) -> impl Iterator<Item = f64> {
+    let (count, row) = (row.len() as f64, row.iter().copied().map(f64::from));
+    let mean = row.clone().sum::<f64>() / count;
+    let variance = row.clone().map(|x| (x - mean).powi(2)).sum::<f64>() / count;
+    row.map(move |x| (x - mean) / (variance + epsilon).sqrt())
+}
+
 #[test]
 fn layer_norm_survives_a_large_mean() -> Result<()> {
     for (rows, columns, offset) in shapes() {
@@ -139,16 +146,31 @@ fn layer_norm_survives_a_large_mean() -> Result<()> {
             &mut output.part(),
         )?;
         let expected = values.chunks(columns).flat_map(|row| {
-            let row = row.iter().copied().map(f64::from);
-            let mean = row.clone().sum::<f64>() / columns as f64;
-            let variance = row.clone().map(|x| (x - mean).powi(2)).sum::<f64>() / columns as f64;
-            let normal = row.map(move |x| (x - mean) / (variance + 0.25).sqrt());
-            normal
+            normalized(row, 0.25)
                 .zip(scale.iter().zip(&shift[1..]))
                 .map(|(x, (a, b))| x * f64::from(*a) + f64::from(*b))
         });
-        // An `f32` near 1000 is exact to 6e-5, and so is the mean.
-        assert_close(&output.download(), expected, columns, 5e-4);
+        assert_close(&output.download(), expected, columns, 5e-6);
+    }
+    Ok(())
+}
+
+#[test]
+fn layer_norm_tells_a_spread_from_rounding() -> Result<()> {
+    for columns in [7, 100, 777, 20_000, 32_772, 32_773] {
+        let equal = [1000.1, -7.654_321e8, 3e37].map(|x| vec![x; columns]);
+        let close = random(columns, |rng| 1e7 + f32::from(rng.u8(..4)));
+        let mut with_outlier = random(columns, Rng::f32);
+        with_outlier[0] = 1e6;
+        let overflowing = Vec::from_iter((0..columns).map(|i| i as f32 * 1e25));
+        let values = [equal.concat(), close, with_outlier, overflowing].concat();
+        let (input, mut output) = (GPU.upload(&values)?, GPU.zeroed(values.len())?);
+        let (ones, zeros) = (GPU.filled(columns, 1.0)?, GPU.zeroed(columns)?);
+        ALGORITHMS.layer_norm(&input, &ones, &zeros, 1e-5, &mut output)?;
+        let rows = values.chunks(columns).take(5);
+        let expected = rows.flat_map(|row| normalized(row, 1e-5));
+        let expected = expected.chain(std::iter::repeat(f64::NAN));
+        assert_close(&output.download()?, expected, columns, 1e-6);
     }
     Ok(())
 }
