@@ -99,6 +99,42 @@ impl Algorithms {
         unsafe { self.select_by(&kernel, &argument, input, selected, Some(rejected), None) }
     }
 
+    /// As [`select_with`](Self::select_with), into the one element of `count`, without waiting.
+    pub fn select_with_into<T: SharedType, A: SharedType>(
+        &self,
+        module: &Module,
+        keep: Select<T, A>,
+        argument: A,
+        input: &Slice<T>,
+        selected: &mut Slice<T>,
+        count: &mut Slice<u64>,
+    ) -> Result<()> {
+        let kernel = self.declared(module, keep.kernel())?;
+        // SAFETY: the macro declared it.
+        unsafe { self.select_by(&kernel, &argument, input, selected, None, Some(count)) }.map(drop)
+    }
+
+    /// As [`partition_with`](Self::partition_with), into the one element of `count`, without waiting.
+    #[allow(
+        clippy::too_many_arguments,
+        reason = "they are `partition_with`'s, and the count"
+    )]
+    pub fn partition_with_into<T: SharedType, A: SharedType>(
+        &self,
+        module: &Module,
+        keep: Select<T, A>,
+        argument: A,
+        input: &Slice<T>,
+        selected: &mut Slice<T>,
+        rejected: &mut Slice<T>,
+        count: &mut Slice<u64>,
+    ) -> Result<()> {
+        let kernel = self.declared(module, keep.kernel())?;
+        let (rejected, count) = (Some(rejected), Some(count));
+        // SAFETY: the macro declared it.
+        unsafe { self.select_by(&kernel, &argument, input, selected, rejected, count) }.map(drop)
+    }
+
     fn declared(&self, module: &Module, name: &str) -> Result<Kernel> {
         Ok(module.kernel(name)?.on(&self.stream))
     }

@@ -71,12 +71,14 @@ impl Area {
 
     /// At least `words` words, and at least one.
     pub fn reserve(&mut self, stream: &Stream, words: usize) -> Result<&mut Slice<u64>> {
-        // The old one goes first, so that the two need not fit together.
-        let buffer = match self.0.take().filter(|buffer| buffer.len() >= words) {
-            Some(buffer) => buffer,
-            None => stream.zeroed(words.max(1))?,
-        };
-        Ok(self.0.insert(buffer))
+        let words = words.max(1);
+        if self.words() < words {
+            // The old one goes first, so that the two need not fit together. A capture refuses
+            // even an empty buffer, and so keeps the old one for the calls that it suits.
+            self.0 = Some(stream.zeroed(0)?);
+            self.0 = Some(stream.zeroed(words)?);
+        }
+        Ok(self.0.as_mut().expect("it has at least one word"))
     }
 
     /// At least `words` words, of which the first `cleared` are zero.

@@ -95,6 +95,19 @@ impl Algorithms {
             .map(drop)
     }
 
+    /// Queues [`partition_flagged`](Self::partition_flagged).
+    pub fn partition_flagged_into<T: SharedType>(
+        &self,
+        input: &Slice<T>,
+        flags: &Slice<bool>,
+        selected: &mut Slice<T>,
+        rejected: &mut Slice<T>,
+        count: &mut Slice<u64>,
+    ) -> Result<()> {
+        self.flagged(input, flags, selected, Some(rejected), Some(count))
+            .map(drop)
+    }
+
     fn within<T: Number>(
         &self,
         input: &Slice<T>,

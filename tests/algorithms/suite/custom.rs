@@ -132,3 +132,27 @@ fn another_module_is_refused() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn the_widest_elements_fit() -> Result<()> {
+    let values = random(2 * 256 + 41, |rng| {
+        Widest([(); 10].map(|()| rng.u64(..1 << 40)))
+    });
+    let (input, mut output) = (GPU.upload(&values)?, GPU.zeroed(values.len())?);
+    let sum = values.iter().copied().reduce(Widest::plus);
+    assert_eq!(
+        Some(ALGORITHMS.reduce_with(&MODULE, WIDE_SUM, &input)?),
+        sum
+    );
+
+    ALGORITHMS.exclusive_scan_with(&MODULE, WIDE_SUMS, values[7], &input, &mut output)?;
+    let sums = values.iter().scan(values[7], |sum, x| {
+        Some(std::mem::replace(sum, sum.plus(*x)))
+    });
+    assert_same(output.download()?, sums);
+
+    let count = ALGORITHMS.select_with(&MODULE, WIDE_ABOVE, values[7], &input, &mut output)?;
+    let above = values.iter().filter(|x| x.0[9] > values[7].0[9]);
+    assert_same(&output.download()?[..count], above);
+    Ok(())
+}

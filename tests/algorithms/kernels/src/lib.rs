@@ -60,3 +60,30 @@ select! {
     /// The triples that are in order.
     pub ASCENDING: [u8; 3], |&[a, b, c]| a <= b && b <= c
 }
+
+/// The largest element that the macros take, with the greatest alignment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, SharedType)]
+#[repr(C, align(16))]
+pub struct Widest(pub [u64; 10]);
+
+impl Widest {
+    /// The sum of each word.
+    pub fn plus(self, other: Self) -> Self {
+        Self(core::array::from_fn(|i| self.0[i] + other.0[i]))
+    }
+}
+
+reduce! {
+    /// The sum of all.
+    pub WIDE_SUM: Widest, identity = Widest::default(), Widest::plus
+}
+
+scan! {
+    /// The sums so far.
+    pub WIDE_SUMS: Widest, identity = Widest::default(), Widest::plus
+}
+
+select! {
+    /// Those whose last word is above another's.
+    pub WIDE_ABOVE: Widest, |wide, other: Widest| wide.0[9] > other.0[9]
+}
