@@ -21,6 +21,7 @@ macro_rules! handles {
             }
 
             /// The kernel's name in its module.
+            #[doc(hidden)]
             pub const fn kernel(&self) -> &'static str {
                 self.kernel
             }
@@ -40,8 +41,9 @@ handles! {
 /// Declares a kernel that reduces an array with your operator, and a [`Reduce`] constant of the
 /// same name, which `warpsmith::Algorithms::reduce_with` takes.
 ///
-/// The operator must be associative, and need not commute. `identity` is the value that it leaves
-/// any other unchanged by. The type is a `SharedType` of at most 80 bytes, aligned to at most 16.
+/// The operator must be associative, and need not commute. `identity` must leave any value unchanged
+/// from either side, since it is combined in many times. The type is a `SharedType` of at most 80
+/// bytes, aligned to at most 16.
 ///
 /// ```
 /// use cuda_std::glam::Vec3;

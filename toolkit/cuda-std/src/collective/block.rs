@@ -98,6 +98,9 @@ impl<const MAX: usize> Block<MAX> {
     /// It is a merge sort, and takes `N` elements of shared memory for each of `MAX` threads. To
     /// sort fewer items, fill the rest with a value that nothing follows.
     ///
+    /// The order must be total, or some items can be lost and others repeated. So compare floats that
+    /// may be NaN with `total_cmp`.
+    ///
     /// ```
     /// # use cuda_std::collective::{Block, Group};
     /// /// Four of the block's up to 1024 numbers, which are then in order from thread to thread.

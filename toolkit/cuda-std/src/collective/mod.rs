@@ -14,9 +14,9 @@
 //! ```
 //!
 //! **Every thread of the group makes the same calls**, as for a barrier, and an operator makes none.
-//! A thread with no element passes the operator's identity. If some threads have returned, the call
-//! panics. Types cannot show that all the rest reach the same call; the emulator reports it if they
-//! do not.
+//! A thread with no element passes the operator's identity. If some threads have returned, a
+//! reduction or a scan panics. Types cannot show that all the rest reach the same call; the emulator
+//! reports it if they do not.
 
 use core::cell::Cell;
 
