@@ -5,6 +5,7 @@ use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 
 use glam::UVec3;
+use warpsmith_macros::gpu_only;
 
 use super::{Element, Group, Warp, private, sort};
 use crate::{shared, thread};
@@ -82,7 +83,12 @@ impl<const MAX: usize> Block<MAX> {
     pub fn of_whole_warps(self) -> Self {
         // In this form the compiler cannot forget that the low bits are zero.
         let size = (self.size / 32).min(32) * 32;
-        assert!(self.rank < size, "the block has a partial warp");
+        // Every thread must fail. One that went on would number its block unlike the rest.
+        let is_whole = opaque(self.size).is_multiple_of(32);
+        assert!(
+            is_whole & (self.rank < size),
+            "the block has a partial warp"
+        );
         Self { size, ..self }
     }
 
@@ -246,6 +252,23 @@ impl<const MAX: usize> Group for Block<MAX> {
         let warp = self.warp();
         warp.store(skip(target, warp.first_thread() * N), items);
     }
+}
+
+/// `value`, in a form from which LLVM learns nothing about the original. The assembler folds it.
+#[gpu_only]
+#[inline(always)]
+fn opaque(value: u32) -> u32 {
+    let copy;
+    // SAFETY: it only copies a register.
+    unsafe {
+        core::arch::asm!(
+            "mov.u32 {}, {};",
+            lateout(reg32) copy,
+            in(reg32) value,
+            options(pure, nomem, nostack),
+        );
+    }
+    copy
 }
 
 #[inline(always)]
