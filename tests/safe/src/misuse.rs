@@ -59,10 +59,13 @@ cases! {
     update_of_one_copy "E0599": "fn f(mut t: Shared<[f32; 4]," ["2" | "1"] ">) { t.update(|_, _| ()); }";
     invalid_bits "E0277": "fn f(t: Shared<[" ["u8" | "bool"] "; 4]>) {}";
     cells_in_shared_memory "E0277": "fn f(t: Shared<[" ["u32" | "Cell<u32>"] "; 4]>) {}";
-    second_tile "E0133": "fn f() { let t: Shared<[u8; 4]> =" ["loop {}" | "Shared::declare::<()>(1, &())"] "; }";
+    second_tile "E0133": "fn f() { let t: Shared<[u8; 4]> =" ["loop {}" | "Shared::declare::<()>(1, 1, &())"] "; }";
     unmarked_tile "E0277": "#[kernel] fn k(" ["#[shared]" | ""] "t: Shared<[u8; 4]>) {}";
     dynamic_twice "E0080":
         "#[kernel] fn k(#[shared] a: Shared<Dynamic<u8>>, #[shared] b: Shared<" ["[u8; 4]" | "Dynamic<u8>"] ">) {}";
+    dynamic_behind_a_macro "E0308":
+        "type L = [u8; 4]; macro_rules! l { () => { L } } #[kernel(instances(a = <" ["[u8; 4]" | "Dynamic<u8>"]
+        ">))] fn k<L: Layout>(#[shared] a: Shared<Dynamic<u8>>, #[shared] b: Shared<l!()>) {}";
 }
 
 // Scopes, and launches.

@@ -17,6 +17,7 @@ pub use warpsmith_types::layout::List;
 
 use crate::atomic::{Atomic, Number, scope};
 use crate::image::{ImageMut, ImageRef};
+pub use crate::shared::parameter::{as_written, dynamic};
 pub use crate::unroll::request_unrolling;
 use crate::view::VolumeRef;
 
@@ -108,16 +109,6 @@ pub trait Parameter {}
 impl<T: Copy> Parameter for T {}
 
 pub const fn check_parameter<T: Parameter>() {}
-
-#[diagnostic::on_unimplemented(message = "a `#[shared]` parameter must be a `Shared`")]
-pub trait SharedParameter {
-    /// How many times it names the launch's dynamic shared memory.
-    const DYNAMIC: usize;
-}
-
-pub const fn dynamic<T: SharedParameter>() -> usize {
-    T::DYNAMIC
-}
 
 /// The axes that a kernel's launches may have: those that it asks for, or else all that its outputs
 /// and its block spread over. A kernel with no `Out` may have any.

@@ -42,6 +42,7 @@
 //! [`dynamic_shared_mem`].
 
 mod layout;
+pub(crate) mod parameter;
 mod phases;
 
 use warpsmith_macros::gpu_only;

@@ -15,6 +15,7 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
     // What the arguments borrow from, so that the kernel cannot take them to be `'static`.
     let scope = Ident::new("launch", Span::mixed_site());
     let (mut addresses, mut arguments, mut dynamic) = (Vec::new(), Vec::new(), Vec::new());
+    let count = (instance.all_params.len() - instance.params().count()) as u32;
     let mut barrier = 0;
     for (i, param) in instance.all_params.iter().enumerate() {
         let Param { cfg, ty, .. } = param;
@@ -25,10 +26,11 @@ pub(super) fn expand(instance: &Instance, safe: bool) -> Result<TokenStream> {
                 let why = "a kernel can have 15 `#[shared]` parameters: make some of them a tuple";
                 return Err(Error::new_spanned(ty, why));
             }
-            // Inferred from the function, so that no other type can stand in for it.
-            arguments.push(
-                quote!(#cfg unsafe { ::cuda_std::Shared::declare::<__Key<#barrier>>(#barrier, #borrow) }),
-            );
+            arguments.push(quote! {
+                #cfg ::cuda_std::__private::as_written::<#ty>(unsafe {
+                    ::cuda_std::Shared::declare::<__Key<#barrier>>(#barrier, #count, #borrow)
+                })
+            });
             dynamic.push(
                 quote!(#cfg let __dynamic = __dynamic + ::cuda_std::__private::dynamic::<#ty>();),
             );
