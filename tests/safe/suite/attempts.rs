@@ -40,6 +40,15 @@ fn a_tiles_barrier_may_be_reached_anywhere() -> Result<()> {
 }
 
 #[test]
+fn what_a_thread_wrote_before_it_returned_is_seen() -> Result<()> {
+    let (gpu, k) = open()?;
+    let mut out = gpu.zeroed(32)?;
+    k.write_and_leave(64, &mut out)?;
+    assert_eq!(out.download()?, [1; 32]);
+    Ok(())
+}
+
+#[test]
 fn a_cfg_cannot_hide_a_type_from_the_launcher() -> Result<()> {
     let (gpu, k) = open()?;
     assert_says(
@@ -53,12 +62,30 @@ fn a_cfg_cannot_hide_a_type_from_the_launcher() -> Result<()> {
     Ok(())
 }
 
+/// A panic would leave a card unusable, so these run only on the emulator.
+#[test]
+fn threads_that_disagree_panic_before_they_race() -> Result<()> {
+    type Launch = fn(&Module, &mut Buffer<u32>) -> Result<()>;
+    let cases: [(Launch, &str); _] = [
+        (|k, out| k.shrink_block(Shape::new(1, 48), out), "partial"),
+        (|k, out| k.swap_in_warp(64, out), "different `Shared`s"),
+    ];
+    for (launch, message) in cases {
+        let gpu = Gpu::emulator(Options::default())?;
+        let (kernels, mut out) = (gpu.load(PTX)?, gpu.zeroed(96)?);
+        let outcome = launch(&kernels, &mut out).and_then(|()| out.download());
+        assert_says(outcome, message);
+    }
+    Ok(())
+}
+
 /// These could hang a card, so they run only on the emulator.
 #[test]
 fn the_emulator_reports_what_types_cannot() -> Result<()> {
     type Launch = fn(&Module, &mut Buffer<u32>) -> Result<()>;
     let cases: [(Launch, &str); _] = [
         (|k, out| k.swap_tiles(64, out), "deadlock"),
+        (|k, out| k.shuffle_a_box(64, out), "race"),
         (|k, out| k.other_barrier(64, out), "deadlock"),
         (|k, out| k.leave_early(64, out), "never"),
         (|k, out| k.different_collectives(64, out), "barrier"),

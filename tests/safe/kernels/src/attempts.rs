@@ -2,8 +2,9 @@
 
 use core::mem;
 
-use cuda_std::collective::{Block, Group};
-use cuda_std::view::{Blocked, PerPixel};
+use cuda_std::collective::{Block, Group, Warp};
+use cuda_std::prelude::Box;
+use cuda_std::view::{Blocked, PerPixel, Striped};
 use cuda_std::{Out, Shared, kernel, thread};
 
 type Tile<'a> = Shared<'a, [u32; 64]>;
@@ -38,6 +39,16 @@ pub fn choose_runs<'a>(mut a: Out<'a, u32, Blocked<2>>, mut b: Out<'a, u32, Bloc
     for out in [a, b] {
         out.own().unwrap().1.store(Block::current(), [1; 2]);
     }
+}
+
+/// The whole warps take their block to end with them, so that their stripes would cross the rest's.
+#[kernel]
+pub fn shrink_block(out: Out<u32, Striped<2>>) {
+    let block = match rank() {
+        ..32 => Block::current().of_whole_warps(),
+        _ => Block::current(),
+    };
+    out.own().unwrap().1.store(block, [rank() as u32; 2]);
 }
 
 /// A kernel for one axis and one block size.
@@ -90,6 +101,31 @@ pub fn swap_tiles<'a>(out: Out<u32>, #[shared] mut a: Tile<'a>, #[shared] mut b:
         mem::swap(&mut a, &mut b);
     }
     *out.own().unwrap().1 = round(&mut a, 0) + round(&mut b, 0);
+}
+
+/// The same with every other lane, which a card would not hold up.
+#[kernel(block = 64)]
+pub fn swap_in_warp<'a>(out: Out<u32>, #[shared] mut a: Tile<'a>, #[shared] mut b: Tile<'a>) {
+    if rank() % 2 == 1 {
+        mem::swap(&mut a, &mut b);
+    }
+    *out.own().unwrap().1 = round(&mut a, 0) + round(&mut b, 0);
+}
+
+/// Half the threads write what the others read, and return without the barrier.
+#[kernel(block = 64)]
+pub fn write_and_leave(out: Out<u32>, #[shared] mut tile: Tile) {
+    let written = tile.write(|mut slots| slots.set(1));
+    if rank() < 32 {
+        *out.own().unwrap().1 = written.sync()[63 - rank()];
+    }
+}
+
+/// Lanes read what another put on the heap, with only a shuffle between.
+#[kernel(block = 64)]
+pub fn shuffle_a_box(out: Out<u32>) {
+    let own: &'static u32 = Box::leak(Box::new(rank() as u32));
+    *out.own().unwrap().1 = *Warp::current().broadcast(own, 0);
 }
 
 /// One warp passes a plain barrier in place of the tile's, and then writes while the other reads.
