@@ -16,9 +16,13 @@ pub(crate) fn address_space(space: &Ident, item: &ItemStatic) -> Result<TokenStr
         let why = "expected `global`, `shared`, `constant` or `local`";
         return Err(Error::new_spanned(space, why));
     }
-    let section = format!(".warpsmith.{space}");
-    let settable = matches!(item.mutability, StaticMutability::Mut(_))
-        && (space == "constant" || space == "global");
+    let is_mut = matches!(item.mutability, StaticMutability::Mut(_));
+    // The builder cannot otherwise tell a `static mut` from a static that holds a cell.
+    let section = match space == "constant" && !is_mut {
+        true => ".warpsmith.fixed".to_owned(),
+        false => format!(".warpsmith.{space}"),
+    };
+    let settable = is_mut && (space == "constant" || space == "global");
     let for_host = settable.then(|| for_host(item));
     Ok(quote! {
         #[cfg_attr(target_os = "cuda", unsafe(link_section = #section))]

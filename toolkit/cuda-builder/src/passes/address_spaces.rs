@@ -49,7 +49,12 @@ pub(crate) fn run(
                 // Neighbouring elements can then be moved 16 bytes at a time.
                 shared.set_alignment(shared.alignment().max(if size >= 16 { 16 } else { 1 }));
             }
-            (Some("constant"), _) => expose(relocate(module, variable, Space::CONSTANT)),
+            // Safe code could write it, through a pointer that `verify` cannot trace.
+            (Some("fixed"), _) if !variable.is_read_only() => refuse(
+                "is in constant memory, which cannot hold a cell or an atomic",
+                "remove `#[address_space(constant)]`, or make it a `static mut` for the host to set",
+            ),
+            (Some("constant" | "fixed"), _) => expose(relocate(module, variable, Space::CONSTANT)),
             (Some("global"), _) => expose(variable),
             (Some("local"), _) if !variable.is_read_only() => refuse(
                 "is a mutable static in local memory, which PTX does not have",

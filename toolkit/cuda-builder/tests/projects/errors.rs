@@ -197,6 +197,19 @@ pub unsafe fn k(i: usize) {
 }
 
 #[test]
+fn an_atomic_in_constant_memory() {
+    let source = "
+use core::sync::atomic::{AtomicU32, Ordering};
+#[cuda_std::address_space(constant)]
+static COUNT: AtomicU32 = AtomicU32::new(0);
+#[cuda_std::kernel]
+pub fn k() {
+    core::hint::black_box(&COUNT).store(1, Ordering::Relaxed);
+}";
+    refused("atomic", source, &["COUNT", "a cell or an atomic"]);
+}
+
+#[test]
 fn two_kernels_of_one_name() {
     let source = format!(
         "pub mod a {{ {} }} pub mod b {{ {} }}",
