@@ -22,7 +22,8 @@ pub use value::{Kind, Placeholder, Raw};
 /// The name of the variable that holds the record's address, twice.
 pub const MAILBOX: &str = "__warpsmith_mailbox";
 
-const PREFIX: &str = "// warpsmith-panics: ";
+/// It ends in the version of the table and the record. A reader takes another version as no table.
+const PREFIX: &str = "// warpsmith-panics: 1 ";
 
 /// The size of a record.
 pub const RECORD_BYTES: usize = 4096;

@@ -45,3 +45,10 @@ fn an_unfinished_or_damaged_record_is_no_panic() {
         assert_eq!(table.read(&record), None);
     }
 }
+
+#[test]
+fn a_table_of_another_version_is_not_read() {
+    let comment = Table::default().to_comment();
+    assert_eq!(Table::from_ptx(&comment), Some(Table::default()));
+    assert_eq!(Table::from_ptx(&comment.replacen(": 1 ", ": 2 ", 1)), None);
+}
