@@ -2,7 +2,7 @@
 
 use super::{Kind, Placeholder};
 
-/// Sets each placeholder off from the text around it.
+/// Sets each placeholder off from the text around it. An empty one stands for the mark itself.
 const MARK: &str = "\0";
 
 /// A message's parts, in order.
@@ -22,7 +22,7 @@ impl Message {
     /// The message as one of a [`Table`](super::Table)'s texts.
     pub fn encode(&self) -> String {
         let encode = |piece: &Piece| match piece {
-            Piece::Text(text) => text.replace(MARK, "\\0"),
+            Piece::Text(text) => text.replace(MARK, &MARK.repeat(2)),
             Piece::Value(value) => {
                 let number = |number: Option<u16>| number.map_or(String::new(), |n| n.to_string());
                 let fields = [
@@ -43,6 +43,8 @@ impl Message {
         let decode = |(position, part): (usize, &str)| {
             if position % 2 == 0 {
                 return Some(Piece::Text(part.to_owned()));
+            } else if part.is_empty() {
+                return Some(Piece::Text(MARK.to_owned()));
             }
             let [kind, style, flags, width, precision] = part.split(',').collect::<Vec<_>>()[..]
             else {

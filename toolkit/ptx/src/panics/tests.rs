@@ -52,3 +52,35 @@ fn a_table_of_another_version_is_not_read() {
     assert_eq!(Table::from_ptx(&comment), Some(Table::default()));
     assert_eq!(Table::from_ptx(&comment.replacen(": 1 ", ": 2 ", 1)), None);
 }
+
+#[test]
+fn a_message_keeps_its_nuls() {
+    let value = Piece::Value(Placeholder::plain(Kind::Unsigned(8), 'd'));
+    let text = |text: &str| Piece::Text(text.into());
+    let pieces = vec![text("\0a\0\0"), value.clone(), value, text("\0")];
+    let panic = table("a.rs", pieces).read(&record(&[7])).unwrap();
+    assert_eq!(panic.message, "\0a\0\070\0");
+}
+
+#[test]
+fn any_values_make_a_report_with_any_options() {
+    let kinds = "u8 i8 u64 i128 u128 f32 f64 bool char str ..".split(' ');
+    for kind in kinds.map(|name| Kind::named(name).unwrap()) {
+        let styled = "d?xXobeE".chars().map(|to| Placeholder::plain(kind, to));
+        let extreme = styled.clone().map(|plain| Placeholder {
+            flags: u32::MAX,
+            width: Some(u16::MAX),
+            precision: Some(u16::MAX),
+            ..plain
+        });
+        for placeholder in styled.chain(extreme) {
+            // With no file, the place comes from the record too.
+            let table = table("", vec![Piece::Value(placeholder)]);
+            for byte in [0, 0x7f, 0x80, 0xd8, 0xff] {
+                let record = record(&[byte; RECORD_BYTES]);
+                assert!(table.read(&record).is_some(), "{placeholder:?}, {byte}");
+                assert_eq!(table.read(&record[..VALUES + TEXT_BYTES]), None);
+            }
+        }
+    }
+}

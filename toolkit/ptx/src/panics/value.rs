@@ -159,7 +159,8 @@ impl Placeholder {
 
     fn exponential(&self, value: impl LowerExp) -> String {
         let digits = match self.precision {
-            Some(precision) => format!("{value:.0$e}", precision.into()),
+            // `core` panics at the largest precision, and this may run where that would abort.
+            Some(precision) => format!("{value:.0$e}", precision.min(u16::MAX - 1).into()),
             None => format!("{value:e}"),
         };
         digits.replace('e', &self.style.to_string())
