@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::panics::is_panic;
-use crate::llvm::{Block, Builder, Opcode, Value};
+use crate::llvm::{Block, Builder, Opcode, Type, Value};
 
 /// The check that ends a block.
 #[derive(Clone, Copy)]
@@ -91,6 +91,13 @@ pub(super) fn copy_block(
         }
     }
     new
+}
+
+/// A 32-bit zero that no optimiser sees through, the assembler included.
+pub(super) fn opaque_zero(builder: &Builder) -> Value {
+    let read = Type::int(32).function(&[]);
+    let text = "{ mov.u32 $0, %dynamic_smem_size; shr.u32 $0, $0, 31; }";
+    builder.call_as(read, Value::asm(read, text, "=r", true), &[])
 }
 
 /// Whether `block` does nothing but trap, and work out what to report.

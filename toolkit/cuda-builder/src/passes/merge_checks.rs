@@ -7,10 +7,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::checks::{Check, inputs, is_quiet, is_repeatable, is_speculatable, rejoining};
+use super::checks::{
+    Check, inputs, is_quiet, is_repeatable, is_speculatable, opaque_zero, rejoining,
+};
 use super::gathers::{any_strays, is_independent};
 use super::screening::screen;
-use crate::llvm::{Block, Builder, Cfg, Module, Opcode, Type, Value};
+use crate::llvm::{Block, Builder, Cfg, Module, Opcode, Value};
 
 /// Each merged check's operands are live at once.
 const MOST_MERGED: usize = 64;
@@ -167,16 +169,9 @@ impl Run {
 
     /// Makes the checks in their order, from `block` on. Returns where they have all passed.
     fn repeat_in(&self, mut block: Block, hoisted: &HashSet<Value>) -> Block {
-        // A zero that no optimiser sees through. Otherwise these would be the merged test's own
-        // comparisons, and each would hold one of the seven predicate registers until the branch.
-        let read = Type::int(32).function(&[]);
-        let zero = Value::asm(
-            read,
-            "{ mov.u32 $0, %dynamic_smem_size; shr.u32 $0, $0, 31; }",
-            "=r",
-            true,
-        );
-        let zero = Builder::at_end(block).call_as(read, zero, &[]);
+        // Without it these would be the merged test's own comparisons, and each would hold one of
+        // the seven predicate registers until the branch.
+        let zero = opaque_zero(&Builder::at_end(block));
 
         let mut copies: HashMap<Value, Value> =
             hoisted.iter().map(|value| (*value, *value)).collect();

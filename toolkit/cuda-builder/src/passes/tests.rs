@@ -133,6 +133,13 @@ fn entries() {
 }
 
 #[test]
+fn panic_reports() {
+    check("panic_reports", |module| {
+        panics::lower(module, OnPanic::Report, &Sources::default()).unwrap();
+    });
+}
+
+#[test]
 fn launch_shapes() {
     check("launch_shapes", |module| {
         let kernel = Kernel {

@@ -7,18 +7,22 @@
 //!   and the thread's indices kept from the start of the kernel.
 //! - That function takes only the halves of words that can be other than zero. A whole word needs
 //!   an aligned pair of registers.
+//! - In a loop, a kernel's parameter, such as a slice's length, is first mixed with an opaque zero.
+//!   Passed as it is, it would be fetched into registers ahead of the loop, and stay there.
 //! - What all sites share is in functions with no parameters, which can reuse every register.
 //! - None calls the driver, as that raises a kernel to 24 registers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use warpsmith_ptx::panics::{INDICES, MAILBOX, SITE, TEXT_BYTES, Table, VALUES};
 
+use super::super::checks::opaque_zero;
+use super::super::entries::is_entry;
 use super::constants;
 use super::site::Site;
 use crate::llvm::{
-    Attribute, Block, Builder, Linkage, Module, Opcode, Place, Predicate, Space, Type, Value,
+    Attribute, Block, Builder, Cfg, Linkage, Module, Opcode, Place, Predicate, Space, Type, Value,
 };
 
 /// How often a thread sleeps for a millisecond while another writes the record. That one's trap ends
@@ -52,6 +56,7 @@ pub(super) fn run(module: Module, sites: Vec<Site>) -> Table {
     let (mut texts, mut rows) = (Numbering::default(), Numbering::default());
     let mut writers: HashMap<(u32, Vec<Field>), Value> = HashMap::new();
     let mut ends: HashMap<Value, Block> = HashMap::new();
+    let after_loops = blocks_after_loops(module);
     for site in sites {
         let place = site
             .place
@@ -62,7 +67,8 @@ pub(super) fn run(module: Module, sites: Vec<Site>) -> Table {
         let number = rows.number([kernel, message, file, line, column]);
 
         let builder = Builder::before(site.marker);
-        let (fields, arguments) = lay_out(&builder, &site.words);
+        let veils = after_loops.contains(&site.marker.block());
+        let (fields, arguments) = lay_out(&builder, &site.words, veils);
         let writer = writers.entry((number, fields));
         let writer = writer.or_insert_with_key(|key| endings.writer(module, key.0, &key.1));
         builder.call(*writer, &arguments);
@@ -74,6 +80,23 @@ pub(super) fn run(module: Module, sites: Vec<Site>) -> Table {
         texts: texts.all,
         sites: rows.all,
     }
+}
+
+/// The blocks that a kernel can reach from one of its loops.
+fn blocks_after_loops(module: Module) -> HashSet<Block> {
+    let entries = module
+        .definitions()
+        .into_iter()
+        .filter(|one| is_entry(*one));
+    let loops = entries.flat_map(|entry| Cfg::of(entry).loops());
+    let mut pending: Vec<Block> = loops.map(|one| one.header).collect();
+    let mut reached = HashSet::new();
+    while let Some(block) = pending.pop() {
+        if reached.insert(block) {
+            pending.extend(block.successors());
+        }
+    }
+    reached
 }
 
 /// A trap for all the sites in `function` to lead to, though none gets there. If each had an exit of
@@ -89,23 +112,28 @@ fn dead_end(function: Value) -> Block {
 }
 
 /// Where `words` go in the record, and the arguments that bring them there.
-fn lay_out(builder: &Builder, words: &[Value]) -> (Vec<Field>, Vec<Value>) {
+fn lay_out(builder: &Builder, words: &[Value], veils: bool) -> (Vec<Field>, Vec<Value>) {
     let (mut fields, mut arguments) = (Vec::new(), Vec::new());
     let (mut at, mut words) = (VALUES, words.iter().copied());
-    let short = Type::int(32);
-    while let Some(word) = words.next() {
+    let (short, mut zero) = (Type::int(32), None);
+    while let Some(mut word) = words.next() {
         if word.ty().space().is_some() {
             fields.push(Field::Text(at));
             arguments.extend([word].into_iter().chain(words.next()));
             at += TEXT_BYTES;
         } else {
-            fields.push(Field::Half(at));
-            arguments.push(builder.resize(word, short));
             let source = if word.is(Opcode::ZEXT) {
                 word.operand(0)
             } else {
                 word
             };
+            if veils && source.is_argument() {
+                let zero = *zero.get_or_insert_with(|| opaque_zero(builder));
+                let zero = builder.cast(Opcode::ZEXT, zero, word.ty());
+                word = builder.binary(Opcode::XOR, word, zero);
+            }
+            fields.push(Field::Half(at));
+            arguments.push(builder.resize(word, short));
             if source.ty().int_bits() > Some(32) {
                 let high = builder.binary(Opcode::LSHR, word, word.ty().constant(32));
                 fields.push(Field::Half(at + 4));
