@@ -55,11 +55,17 @@ fn has_foreign_callers(functions: &[Value], instructions: &[Value]) -> bool {
             && !is_entry(*function)
             && !function.name().starts_with("__warpsmith")
     };
-    let mut assembly = instructions.iter().filter_map(|one| one.callee());
+    let is_open_assembly = |call: &Value| {
+        call.callee().filter(|to| to.is_asm()).is_some_and(|code| {
+            let names_function = call.arguments().into_iter().any(Value::is_function);
+            let text = code.asm_text();
+            names_function || text.contains(".callprototype") || text.contains(".calltargets")
+        })
+    };
     functions
         .iter()
         .any(|one| is_exported(one) && takes_pointer(one))
-        || assembly.any(|one| one.is_asm() && one.asm_text().contains(".callprototype"))
+        || instructions.iter().any(is_open_assembly)
 }
 
 /// If `pointer` is read from an array of `fmt::rt::Argument` that is in this frame: the functions in that.

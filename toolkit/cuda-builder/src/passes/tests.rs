@@ -140,6 +140,13 @@ fn panic_reports() {
 }
 
 #[test]
+fn a_function_that_assembly_names_keeps_its_address() {
+    check("direct_calls_sym", |module| {
+        direct_calls::run(module).unwrap()
+    });
+}
+
+#[test]
 fn launch_shapes() {
     check("launch_shapes", |module| {
         let kernel = Kernel {
