@@ -88,7 +88,25 @@ fn a_million_panics_are_one_error_and_one_report() {
 }
 
 #[test]
-fn a_plain_cust_program_gets_the_report_on_stderr() {
+fn a_graph_on_another_stream_reports_from_its_own_module() {
+    output_of_child(|| {
+        let gpu = gpu();
+        let [_idle, used] = [(); 2].map(|()| gpu.load(ptx_of("single_out")).unwrap());
+        let kernel = used.kernel("single_out").unwrap();
+        let shape = Shape::new((3, 2, 4), (5, 3, 3));
+        // SAFETY: the kernel is safe.
+        let graph = gpu.capture(|_| unsafe { kernel.launch(shape, args![8i32]) });
+        let (graph, stream) = (graph.unwrap(), gpu.new_stream().unwrap());
+        drop((kernel, used));
+        let replay = graph.replay_on(&stream);
+        let error = replay.and_then(|()| stream.synchronize()).unwrap_err();
+        let panic = error.panic().unwrap_or_else(|| panic!("{error}"));
+        assert_eq!((&*panic.message, panic.block), ("bad 8, even", [2, 1, 3]));
+    });
+}
+
+#[test]
+fn a_cust_program_that_links_the_driver_gets_the_report_on_stderr() {
     let Some([_, stderr]) = output_of_child(|| {
         let _context = cust::quick_init().unwrap();
         let module = cust::module::Module::from_ptx(ptx_of("single_out"), &[]).unwrap();
