@@ -40,7 +40,7 @@ pub fn fail(case: u32, n: u64, data: &[u32]) -> u32 {
         12 => assert_eq!(word, "naïve"),
         13 => assert_eq!([n as u8, 2], [1, 2]),
         14 => panic!("{n} {n:#x} {short:#06X} {short:+} {short:>9b} {n:#o} {n:e} {short:x?} 100%"),
-        15 => panic!("{x} {y:?} {x:+010.2} {y:e} {x:*^20.3E} {x:.0} {{}}"),
+        15 => panic!("{x} {y:?} {x:+010.2} {y:e} {x:*^20.3E} {x:.0} {{}}\0"),
         16 => panic!(
             "{letter} {letter:?} {letter:>3} {word:-<8.3} {word:?} {:5}|",
             n > 9

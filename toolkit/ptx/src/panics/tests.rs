@@ -59,7 +59,7 @@ fn a_message_keeps_its_nuls() {
     let text = |text: &str| Piece::Text(text.into());
     let pieces = vec![text("\0a\0\0"), value.clone(), value, text("\0")];
     let panic = table("a.rs", pieces).read(&record(&[7])).unwrap();
-    assert_eq!(panic.message, "\0a\0\070\0");
+    assert_eq!(panic.message, "\0a\0\x0070\0");
 }
 
 #[test]
