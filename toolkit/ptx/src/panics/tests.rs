@@ -48,8 +48,9 @@ fn an_unfinished_or_damaged_record_is_no_panic() {
 
 #[test]
 fn a_table_of_another_version_is_not_read() {
-    let comment = Table::default().to_comment();
-    assert_eq!(Table::from_ptx(&comment), Some(Table::default()));
+    let table = table("a.rs", Vec::new());
+    let comment = table.to_comment();
+    assert_eq!(Table::from_ptx(&comment), Some(table));
     assert_eq!(Table::from_ptx(&comment.replacen(": 1 ", ": 2 ", 1)), None);
 }
 
