@@ -21,6 +21,15 @@ fn threads_may_choose_different_outputs() -> Result<()> {
 }
 
 #[test]
+fn a_block_of_whole_warps_cannot_shrink() -> Result<()> {
+    let (gpu, k) = open()?;
+    let mut out = gpu.zeroed(128)?;
+    k.shrink_block(Shape::new(1, 64), &mut out)?;
+    assert!(out.download()?.into_iter().eq((0..64).chain(0..64)));
+    Ok(())
+}
+
+#[test]
 fn a_called_kernel_assumes_nothing_of_the_launch() -> Result<()> {
     let (gpu, k) = open()?;
     let (mut out, mut other) = (gpu.zeroed(500)?, gpu.filled_image(1, 1, 0)?);
