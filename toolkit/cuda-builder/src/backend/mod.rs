@@ -91,6 +91,8 @@ pub(crate) fn run(job: &Job, dir: &Path) -> Result<(), Failure> {
     verify::constant_writes(module, &sources)?;
     pipeline::optimise(module, &kernels, machine, settings)?;
     let panics = panics::lower(module, settings.on_panic, &sources);
+    // The panics' locations are in the table now, and must not count as constant memory.
+    module.run("globaldce", None)?;
     verify::module(module, &kernels, &sources)?;
     let manifest = resources::manifest(module, &kernels, statics, settings);
     pipeline::lower(module, machine)?;

@@ -10,7 +10,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, LitInt, PatType, Result, ReturnType, Signature};
+use syn::{Error, FnArg, PatType, Result, ReturnType, Signature};
 
 use crate::function::Function;
 use instance::{Instance, Param};
@@ -159,7 +159,7 @@ fn bound(value: &Option<TokenStream>, most: u32, name: &str) -> TokenStream {
         return quote!(0);
     };
     let message = format!("{name} must be from 1 to {most}");
-    let most = LitInt::new(&most.to_string(), value.span());
+    let most = proc_macro2::Literal::u32_unsuffixed(most);
     // The lints are for the user's code, and the expression's span makes this look like theirs.
     quote_spanned!(value.span()=> {
         #[allow(trivial_numeric_casts, unused_parens, clippy::unnecessary_cast)]
