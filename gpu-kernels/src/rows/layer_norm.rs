@@ -21,7 +21,7 @@ pub struct LayerNorm<'a, L> {
     pub epsilon: f32,
 }
 
-/// Some numbers' count, their mean from the row's [`origin`], and their variance.
+/// Some numbers' count, their mean from the row's `origin`, and their variance.
 #[derive(Clone, Copy)]
 pub struct Moments {
     count: f32,

@@ -160,11 +160,13 @@ fn bound(value: &Option<TokenStream>, most: u32, name: &str) -> TokenStream {
     };
     let message = format!("{name} must be from 1 to {most}");
     let most = proc_macro2::Literal::u32_unsuffixed(most);
+    // A literal with the expression's span would be linted as if that text were its digits.
+    let range = quote!(1..=#most);
     // The lints are for the user's code, and the expression's span makes this look like theirs.
     quote_spanned!(value.span()=> {
         #[allow(trivial_numeric_casts, unused_parens, clippy::unnecessary_cast)]
         let bound = (#value) as usize;
-        ::core::assert!(::core::matches!(bound, 1..=#most), #message);
+        ::core::assert!(::core::matches!(bound, #range), #message);
         bound
     })
 }

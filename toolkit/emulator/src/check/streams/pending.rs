@@ -100,7 +100,9 @@ impl Pending {
             kernel: kernel.cloned(),
             step: run.step,
         };
-        self.0.retain(|uses| !uses.line.has_finished(uses.latest));
+        // The host's frees each have a line that never finishes, and leave nothing to keep.
+        let is_empty = |uses: &Uses| uses.kinds.iter().all(|runs| runs.0.is_empty());
+        (self.0).retain(|uses| !uses.line.has_finished(uses.latest) && !is_empty(uses));
         let is_own = |uses: &Uses| Arc::ptr_eq(&uses.line, &label.line);
         for uses in self.0.iter().filter(|uses| !is_own(uses)) {
             let time = after.time_of(&uses.line);
@@ -188,4 +190,22 @@ fn report(place: &str, later: (&User, Use), earlier: (&User, Use)) -> Box<Findin
         other: Some(earlier.0.site(earlier.1)),
         help: help.into(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Stream;
+    use super::*;
+
+    #[test]
+    fn frees_on_lines_of_their_own_do_not_pile_up() {
+        let (mut pending, memory) = (Pending::default(), Memory::new(1 << 20));
+        for start in 0..100 {
+            let operation = Stream::new("the host".into()).begin("a free".into());
+            let (bytes, how, step) = (start..start + 1, Use::Free, None);
+            let run = Run { bytes, how, step };
+            assert!(pending.add(&operation, None, &[run], &memory).is_ok());
+        }
+        assert_eq!(pending.0.len(), 1);
+    }
 }
